@@ -24,7 +24,7 @@ async fn last_state(namespace: &Namespace) -> Result<()> {
         .upgrade_mode(UpgradeMode::LastState)
         .highly_available()
         .config("high-availability.type", "zookeeper")
-        .config("high-availability.zookeeper.quorum", &format!("{NAME}.{}:{PORT}", namespace.name))
+        .config("high-availability.zookeeper.quorum", &quorum(namespace))
         .config("high-availability.zookeeper.client.session-timeout", "10000");
     let orders = namespace.deploy(manifest).await?;
     orders.started().await?;
@@ -44,6 +44,10 @@ async fn last_state(namespace: &Namespace) -> Result<()> {
     orders.ensure_never_failed().await
 }
 
+fn quorum(namespace: &Namespace) -> String {
+    format!("{NAME}.{}:{PORT}", namespace.name)
+}
+
 async fn start_zookeeper(namespace: &Namespace) -> Result<Pod> {
     let metadata = json!({ "name": NAME, "labels": { "app": NAME } });
     let service = json!({ "selector": { "app": NAME }, "ports": [{ "port": PORT }] });
@@ -54,15 +58,14 @@ async fn start_zookeeper(namespace: &Namespace) -> Result<Pod> {
         "terminationGracePeriodSeconds": 1,
         "containers": [{ "name": NAME, "image": "zookeeper:3.8", "readinessProbe": probe }],
     });
-    namespace.create::<Pod>(json!({ "metadata": metadata, "spec": pod })).await?;
-    wait_for("ZooKeeper ready", async || {
-        let pod = namespace.api::<Pod>().get(NAME).await?;
-        let container = &json!(pod.status)["containerStatuses"][0];
-        Ok(if container["ready"] == true {
-            Progress::Done(pod)
-        } else {
-            Progress::Waiting(container["state"].to_string())
+    let pod = namespace.create::<Pod>(json!({ "metadata": metadata, "spec": pod })).await?;
+    // A ready pod is not enough: the port opens before sessions are served, and the Service routes to it later still.
+    wait_for("ZooKeeper answer through its Service", async || {
+        Ok(match exec(&pod, NAME, &["zkCli.sh", "-server", &quorum(namespace), "ls", "/"]).await {
+            Ok(_) => Progress::Done(()),
+            Err(error) => Progress::Waiting(error.to_string()),
         })
     })
-    .await
+    .await?;
+    Ok(pod)
 }
