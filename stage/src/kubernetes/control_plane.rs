@@ -5,15 +5,19 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::Namespace;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::api::ListParams;
 use kube::config::Kubeconfig;
-use kube::{Api, Client, Config};
+use kube::runtime::conditions::is_crd_established;
+use kube::runtime::wait::Condition;
+use kube::{Api, Client, Config, ResourceExt};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::audit::{Audit, Call};
 use super::credentials::{self, ADMIN, OPERATOR};
 use crate::stage::enclosure;
-use crate::{NAMESPACE, Process, Setup};
+use crate::{NAMESPACE, Process, Progress, Setup, wait_for};
 
 const ETCD: &[&str] = &["--data-dir=etcd", "--quota-backend-bytes=8000000000"];
 const API_SERVER: &[&str] = &[
@@ -122,7 +126,14 @@ impl ControlPlane {
     pub async fn install_crds(&self, folder: &Path) -> Result<()> {
         let files = format!("--filename={}", folder.display());
         self.kubectl(&["apply", "--server-side", "--force-conflicts", "--validate=false", &files]).await?;
-        self.kubectl(&["wait", "--for=condition=Established", "customresourcedefinitions", "--all"]).await.map(drop)
+        // Not `kubectl wait`, which gives up on a CRD so new that its conditions are null.
+        let crds = Api::<CustomResourceDefinition>::all(self.client());
+        wait_for("the CRDs established", async || {
+            let listed = crds.list(&ListParams::default()).await?;
+            let pending = listed.iter().find(|crd| !is_crd_established().matches_object(Some(crd)));
+            Ok(pending.map_or(Progress::Done(()), |crd| Progress::Waiting(crd.name_any())))
+        })
+        .await
     }
 
     /// Kills the API server if it runs, and returns once it is ready again.
