@@ -199,6 +199,13 @@ impl<'a> Rig<'a> {
     }
 
     async fn churn(&mut self) -> Result<()> {
+        // A job gains this series with its first checkpoint. After the baseline, that would pass for a leak.
+        wait_for("the age of every job's checkpoint", async || {
+            let page = self.operator.metrics().await?;
+            let ages = page.lines().filter(|line| line.contains("_Checkpoint_AgeSeconds{")).count();
+            Ok(Progress::when(ages == self.scale.jobs, format!("{ages} of {}", self.scale.jobs)))
+        })
+        .await?;
         let (batch, start) = (BATCH.min(self.scale.jobs), Instant::now());
         row("    At first", self.footprint().await?);
         // The first deletions add counters and grow buffers, once and for all.
