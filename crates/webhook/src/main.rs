@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// A review is mostly small allocations, and with glibc's allocator it takes two fifths longer.
+/// A review is mostly small allocations, which cost more CPU with glibc's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
