@@ -7,3 +7,4 @@ pub mod record;
 pub mod render;
 pub mod schedule;
 pub mod validate;
+pub mod version;

@@ -1,9 +1,8 @@
 //! Writing the configuration file that a cluster reads.
 
-use weir_api::FlinkVersion;
-
 use super::{Context, RenderError, Result};
 use crate::config::{FileFormat, is_operator_key, keys};
+use crate::version::Feature;
 
 /// Keys about the machine that they were written on. In a pod, they would cut Flink off from the network.
 const MACHINE_KEYS: [&str; 6] = [
@@ -17,14 +16,11 @@ const MACHINE_KEYS: [&str; 6] = [
 
 const ARGS: &str = keys::PROGRAM_ARGS.name();
 
-/// The first release that reads `config.yaml`.
-const READS_YAML: FlinkVersion = FlinkVersion::V1_19;
-
 impl Context<'_> {
     /// The file's format and contents. Text that the older format would cut short is never written to it.
     pub(super) fn conf_file(&self) -> Result<(FileFormat, String)> {
         self.check_conf_file()?;
-        if self.version < FlinkVersion::V2_0 && self.unfit_key().is_none() {
+        if Feature::FlinkConfYaml.is_in(self.version) && self.unfit_key().is_none() {
             let lines = self.entries().map(|(key, value)| format!("{key}: {}\n", value.trim()));
             return Ok((FileFormat::Legacy, lines.collect()));
         }
@@ -41,7 +37,9 @@ impl Context<'_> {
     }
 
     pub(super) fn check_conf_file(&self) -> Result<()> {
-        let Some(key) = (self.version < READS_YAML).then(|| self.unfit_key()).flatten() else { return Ok(()) };
+        let Some(key) = (!Feature::ConfigYaml.is_in(self.version)).then(|| self.unfit_key()).flatten() else {
+            return Ok(());
+        };
         Err(RenderError::new(
             if key == ARGS { "spec.job.args" } else { key },
             "has a `#` or a line break, where Flink before 1.19 would cut it short; remove that, pass the text in a \

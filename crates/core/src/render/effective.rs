@@ -1,14 +1,12 @@
 //! The last layers of a cluster's configuration: the spec's own fields, and the keys of one launch.
 
-use weir_api::{FlinkVersion, JobSpec, UpgradeMode};
+use weir_api::{JobSpec, UpgradeMode};
 
 use super::names::GENERATION_ANNOTATION;
 use super::sizing::{Asked, job_manager_replicas, parallelism, task_manager_replicas};
 use super::{API_VERSION, Context, Launch, RenderError, Result, Role};
 use crate::config::{ConfigValue, FlinkConfig, Key, TextMap, format_list, format_map, keys};
-
-/// The newest release that is known to read the `execution.savepoint.` spellings, as all before it do.
-const READS_OLD_RESTORE_KEYS: FlinkVersion = FlinkVersion::V2_2;
+use crate::version::Feature;
 
 pub(super) fn non_blank(text: &Option<String>) -> Option<&str> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty())
@@ -40,10 +38,10 @@ impl Context<'_> {
             self.apply_launch(launch);
         }
         // Otherwise the operator would count on high availability or a directory that Flink never heard of.
-        self.backport(&keys::HA_TYPE, "high-availability", FlinkVersion::V1_17);
-        self.backport(&keys::CHECKPOINT_DIR, "state.checkpoints.dir", FlinkVersion::V1_20);
-        self.backport(&keys::SAVEPOINT_DIR, "state.savepoints.dir", FlinkVersion::V1_20);
-        self.backport(&keys::IMAGE, "kubernetes.container.image", FlinkVersion::V1_17);
+        self.backport(&keys::HA_TYPE, "high-availability", Feature::RenamedClusterKeys);
+        self.backport(&keys::CHECKPOINT_DIR, "state.checkpoints.dir", Feature::RenamedStateKeys);
+        self.backport(&keys::SAVEPOINT_DIR, "state.savepoints.dir", Feature::RenamedStateKeys);
+        self.backport(&keys::IMAGE, "kubernetes.container.image", Feature::RenamedClusterKeys);
         Ok(())
     }
 
@@ -57,8 +55,8 @@ impl Context<'_> {
     }
 
     /// Repeats a key under its `old` name for a Flink from before it was `renamed`.
-    fn backport<T>(&mut self, key: &Key<T>, old: &str, renamed: FlinkVersion) {
-        if self.version < renamed
+    fn backport<T>(&mut self, key: &Key<T>, old: &str, renamed: Feature) {
+        if !renamed.is_in(self.version)
             && self.config.raw(old).is_none()
             && let Some(value) = self.config.raw(key.name()).map(str::to_owned)
         {
@@ -108,7 +106,7 @@ impl Context<'_> {
         let spec = self.spec;
         if let Some(image) = non_blank(&spec.image) {
             self.config.unset(&keys::IMAGE);
-            self.config.set(keys::IMAGE.names()[usize::from(self.version < FlinkVersion::V1_17)], image);
+            self.config.set(keys::IMAGE.names()[usize::from(!Feature::RenamedClusterKeys.is_in(self.version))], image);
         }
         if let Some(policy) = non_blank(&spec.image_pull_policy) {
             self.replace(&keys::IMAGE_PULL_POLICY, policy);
@@ -207,7 +205,7 @@ impl Context<'_> {
     /// A restore key that Flink ignored would start the job empty, so later releases get every spelling.
     fn set_restore_key<T>(&mut self, key: &Key<T>, value: &str) {
         self.config.unset(key);
-        for name in key.names().iter().skip(usize::from(self.version <= READS_OLD_RESTORE_KEYS)) {
+        for name in key.names().iter().skip(usize::from(Feature::OldRestoreKeys.is_in(self.version))) {
             self.config.set(name, value);
         }
     }

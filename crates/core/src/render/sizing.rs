@@ -8,6 +8,8 @@ use weir_api::{ComponentSpec, DeploymentMode, FlinkDeploymentSpec, FlinkVersion}
 use super::{RenderError, Result, Role};
 use crate::config::keys::{self, RoleKeys};
 use crate::config::{FlinkConfig, MemorySize, parse_quantity};
+use crate::version::Feature;
+use crate::version::Feature;
 
 /// The most that Flink can run a vertex with.
 pub const MAX_PARALLELISM: i32 = 32768;
@@ -188,7 +190,7 @@ impl Asked {
         }
         if let Some(cpu) = self.cpu {
             config.unset(&keys.cpu);
-            let spellings = if version < FlinkVersion::V1_17 { 2 } else { 1 };
+            let spellings = if Feature::RenamedClusterKeys.is_in(version) { 1 } else { 2 };
             keys.cpu.names().iter().take(spellings).for_each(|name| config.set(name, format!("{cpu:?}")));
         }
         for (key, factor) in [(&keys.cpu_factor, self.cpu_factor), (&keys.memory_factor, self.memory_factor)] {

@@ -10,6 +10,7 @@ use super::report::excerpt;
 use super::{Report, autoscaler, change, job, resources, spelling};
 use crate::config::{LOG_FILES, OperatorConfig, keys, settings};
 use crate::render::{self, IngressTarget, Launch, Owner};
+use crate::version::{OLDEST_RECOMMENDED, OLDEST_SUPPORTED};
 
 /// Flink's own limit: it derives longer names from this one.
 pub(super) const MAX_NAME: usize = 45;
@@ -102,11 +103,14 @@ fn version(report: &mut Report, version: Option<FlinkVersion>) {
     const FIELD: &str = "spec.flinkVersion";
     match version {
         None => report.refuse(FIELD, "is missing; set it to the Flink release in the image, such as v1_20"),
-        Some(version) if version < FlinkVersion::V1_15 => {
-            report.refuse(FIELD, format!("{version} is not supported; move to an image with v1_15 or later"));
+        Some(version) if version < OLDEST_SUPPORTED => {
+            report.refuse(
+                FIELD,
+                format!("{version} is not supported; move to an image with {OLDEST_SUPPORTED} or later"),
+            );
         }
-        Some(version) if version < FlinkVersion::V1_19 => {
-            report.warn(FIELD, format!("{version} is deprecated; plan a move to v1_19 or later"));
+        Some(version) if version < OLDEST_RECOMMENDED => {
+            report.warn(FIELD, format!("{version} is deprecated; plan a move to {OLDEST_RECOMMENDED} or later"));
         }
         Some(_) => {}
     }

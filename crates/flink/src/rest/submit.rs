@@ -6,9 +6,9 @@ use http::Method;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use weir_api::FlinkVersion;
 use weir_core::config::{FlinkConfig, is_operator_key, keys};
 use weir_core::flink::{RestError, Submission, SubmitError};
+use weir_core::version::Feature;
 
 use super::{Call, Rest, segment, shorten};
 use crate::Download;
@@ -108,8 +108,8 @@ struct Started {
 
 /// Flink refuses a field that its version does not know.
 fn run_request(submission: &Submission, operator: &FlinkConfig) -> Value {
-    let since = |version| submission.version.is_none_or(|ours| ours >= version);
-    let claim_field = if since(FlinkVersion::V1_20) { "claimMode" } else { "restoreMode" };
+    let has = |feature: Feature| submission.version.is_none_or(|version| feature.is_in(version));
+    let claim_field = if has(Feature::JarRunClaimMode) { "claimMode" } else { "restoreMode" };
     let claim_mode = submission.config.text(&keys::CLAIM_MODE).unwrap_or("NO_CLAIM").to_ascii_uppercase();
     let fields = [
         ("jobId", json!(submission.job_id)),
@@ -119,7 +119,7 @@ fn run_request(submission: &Submission, operator: &FlinkConfig) -> Value {
         ("allowNonRestoredState", json!(submission.allow_non_restored_state)),
         ("savepointPath", json!(submission.savepoint)),
         (claim_field, json!(claim_mode)),
-        ("flinkConfiguration", json!(since(FlinkVersion::V1_17).then(|| configuration(submission, operator)))),
+        ("flinkConfiguration", json!(has(Feature::JarRunConfiguration).then(|| configuration(submission, operator)))),
     ];
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }

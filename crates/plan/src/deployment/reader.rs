@@ -5,6 +5,7 @@ use weir_api::{ComponentSpec, FlinkConfiguration, FlinkDeploymentSpec, FlinkVers
 use weir_core::config::{FlinkConfig, OperatorConfig};
 use weir_core::render::{self, Launch, Owner, PodSize, Role};
 use weir_core::validate;
+use weir_core::version::OLDEST_SUPPORTED;
 
 use crate::change::{Change, Class, is_ignored_key};
 use crate::job::Reader;
@@ -77,7 +78,7 @@ impl Reader for Specs<'_> {
             // Found now, this cannot leave a job stopped with nothing to start.
             self.render(spec).err()?.to_string()
         };
-        let supported = spec.flink_version >= Some(FlinkVersion::V1_15);
+        let supported = spec.flink_version >= Some(OLDEST_SUPPORTED);
         Some(Verdict::stalled(if supported { "ValidationError" } else { "UnsupportedFlinkVersion" }, problem))
     }
 

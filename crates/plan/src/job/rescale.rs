@@ -1,8 +1,8 @@
 //! Changes of parallelism that need no new cluster.
 
-use weir_api::FlinkVersion;
 use weir_core::config::{FlinkConfig, keys, settings};
 use weir_core::flink::{Bounds, Requirements};
+use weir_core::version::Feature;
 
 use super::{Host, Pass, Seen};
 use crate::{Ask, FlinkQuery, FlinkStep, Step};
@@ -48,7 +48,7 @@ impl<H: Host> Pass<'_, H> {
         }
         let (deployed, desired) = (&self.brief.deployed, &self.brief.desired);
         let by_vertex = self.setting(&settings::INPLACE_SCALING_ENABLED)
-            && deployed.version >= Some(FlinkVersion::V1_18)
+            && Feature::InPlaceRescaling.is_in(deployed.version)
             && is_adaptive(&deployed.config)
             && self.brief.edit.fields.iter().all(|field| {
                 field.starts_with("flinkConfiguration")

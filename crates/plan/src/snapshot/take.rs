@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use weir_api::{CheckpointType, FlinkVersion, JobState, SnapshotState};
+use weir_api::{CheckpointType, JobState, SnapshotState};
 use weir_core::config::keys;
 use weir_core::flink::{Failure, Job, RestError};
 use weir_core::validate::{self, SnapshotTarget};
+use weir_core::version::Feature;
 
 use super::attempt::{Attempt, Fate, cause, failure};
 use super::target::{Presence, Target};
@@ -67,7 +68,7 @@ impl Pass<'_> {
             let key = keys::SAVEPOINT_DIR.name();
             return Ok(self.fail(failure(format!("it has no directory; set spec.savepoint.path, or the job's {key}"))));
         }
-        if kind == Kind::Checkpoint && target.version() < Some(FlinkVersion::V1_17) {
+        if kind == Kind::Checkpoint && !Feature::CheckpointTrigger.is_in(target.version()) {
             return Ok(self.fail(failure("Flink takes checkpoints on request from 1.17 on; ask for a savepoint")));
         }
         self.steps.push(attempt.request());

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use weir_api::{FlinkVersion, TriggerType};
+use weir_api::TriggerType;
 use weir_core::config::settings;
 use weir_core::schedule::Schedule;
+use weir_core::version::Feature;
 
 use super::trigger::{last_periodic, nonce};
 use crate::job::{Host, Pass};
@@ -24,7 +25,7 @@ pub struct Slot {
 
 impl<H: Host> Pass<'_, H> {
     pub(super) fn due(&mut self, kind: Kind) -> Ask<Option<TriggerType>> {
-        if kind == Kind::Checkpoint && self.brief.deployed.version < Some(FlinkVersion::V1_17) {
+        if kind == Kind::Checkpoint && !Feature::CheckpointTrigger.is_in(self.brief.deployed.version) {
             return Ok(None);
         }
         let wanted = self.wanted_nonce(kind);
