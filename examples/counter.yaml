@@ -16,9 +16,9 @@ spec:
     # Favours a quick start over peak speed.
     env.java.opts.all: -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
   jobManager:
-    resources: { requests: { cpu: 500m, memory: 1024Mi } }
+    resources: { requests: { cpu: 100m, memory: 1024Mi }, limits: { cpu: 2 } }
   taskManager:
-    resources: { requests: { cpu: 500m, memory: 1024Mi } }
+    resources: { requests: { cpu: 100m, memory: 1024Mi }, limits: { cpu: 2 } }
   podTemplate:
     spec:
       containers:

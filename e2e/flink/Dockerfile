@@ -1,11 +1,21 @@
-# The official Flink image with the test job, for kind. Its context is e2e/.
-ARG RELEASE=1.20.3
-FROM flink:${RELEASE}-java17 AS flink
+# A Flink image with the test job. Its context is e2e/.
+ARG FLINK_IMAGE=flink:1.20
+ARG JDK_IMAGE=eclipse-temurin:11-jdk
 
-FROM eclipse-temurin:17-jdk AS job
-COPY --from=flink /opt/flink/lib /lib-flink
+FROM ${FLINK_IMAGE} AS flink
+
+FROM ${JDK_IMAGE} AS job
 COPY job /job
-RUN javac -nowarn -proc:none -cp '/lib-flink/*' -d /classes /job/*.java && jar -cfe /counter.jar Counter -C /classes .
+# Flink's jars name annotations and other jars that it does not ship.
+RUN --mount=from=flink,source=/opt/flink/lib,target=/flink \
+    javac -Xlint:all,-classfile,-path -Werror -proc:none -cp '/flink/*' -d /classes /job/*.java \
+    && jar -cfe /counter.jar Counter -C /classes .
+
+FROM flink AS classes
+COPY --from=job /counter.jar /opt/flink/examples/
+COPY flink/archive-classes /
+RUN /archive-classes
 
 FROM flink
-COPY --from=job /counter.jar /opt/flink/examples/counter.jar
+COPY --from=job /counter.jar /opt/flink/examples/
+COPY --from=classes --chmod=644 /tmp/classes.jsa /opt/flink/

@@ -14,6 +14,8 @@ import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
  * The lineage is drawn when the state is empty and kept in it; the run is drawn each time the task starts.
  */
 final class Count extends RichMapFunction<Long, Long> implements CheckpointedFunction, CheckpointListener {
+    private static final long serialVersionUID = 1;
+
     private final Options options;
     private final TreeMap<Long, Long> countsByCheckpoint = new TreeMap<>();
     private transient ValueState<String> storedLineage;

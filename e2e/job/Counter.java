@@ -1,9 +1,7 @@
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 
 /** The test job: ticks, then work, then a count kept in state. Its graph is the same whatever the options. */
 public class Counter {
@@ -16,17 +14,14 @@ public class Counter {
         if (options.batch) {
             env.setRuntimeMode(RuntimeExecutionMode.BATCH);
         }
-        var ticks = new DataGeneratorSource<Long>(
-                tick -> tick, options.records, parallelism -> new Pace(options), Types.LONG);
         // One source task, so that the rate does not depend on the job's parallelism.
-        env.fromSource(ticks, WatermarkStrategy.noWatermarks(), "ticks")
+        env.fromSource(new Ticks(options), WatermarkStrategy.noWatermarks(), "ticks")
                 .uid("ticks").setParallelism(1).setMaxParallelism(1)
                 .rebalance()
                 .map(tick -> work(tick, options.busyMillis), Types.LONG).uid("work").name("work")
                 .keyBy(tick -> 0, Types.INT)
-                .map(new Count(options)).uid("count").name("count")
-                .sinkTo(new DiscardingSink<>()).uid("sink");
-        env.execute(options.name);
+                .map(new Count(options)).uid("count").name("count");
+        env.execute(options.uniqueName ? options.name + "-" + System.currentTimeMillis() : options.name);
     }
 
     /** Flink counts a sleeping task as busy, so this loads the job without loading the machine. */

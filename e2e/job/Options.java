@@ -4,12 +4,15 @@ import java.util.List;
 
 /** The job's arguments. docs/testing.md describes them. */
 final class Options implements Serializable {
+    private static final long serialVersionUID = 1;
+
     String name = "counter";
     double rate = 10;
     String rateFile;
     long records = Long.MAX_VALUE;
     long failAfter = Long.MAX_VALUE;
     long busyMillis;
+    boolean uniqueName;
     boolean batch;
     boolean throwInMain;
 
@@ -18,15 +21,35 @@ final class Options implements Serializable {
         for (var rest = List.of(args).iterator(); rest.hasNext(); ) {
             var flag = rest.next();
             switch (flag) {
-                case "--name" -> options.name = value(flag, rest);
-                case "--rate" -> options.rate = Double.parseDouble(value(flag, rest));
-                case "--rate-file" -> options.rateFile = value(flag, rest);
-                case "--records" -> options.records = Long.parseLong(value(flag, rest));
-                case "--fail-after" -> options.failAfter = Long.parseLong(value(flag, rest));
-                case "--busy-millis" -> options.busyMillis = Long.parseLong(value(flag, rest));
-                case "--batch" -> options.batch = true;
-                case "--throw-in-main" -> options.throwInMain = true;
-                default -> throw new IllegalArgumentException("unknown argument " + flag);
+                case "--name":
+                    options.name = value(flag, rest);
+                    break;
+                case "--rate":
+                    options.rate = Double.parseDouble(value(flag, rest));
+                    break;
+                case "--rate-file":
+                    options.rateFile = value(flag, rest);
+                    break;
+                case "--records":
+                    options.records = Long.parseLong(value(flag, rest));
+                    break;
+                case "--fail-after":
+                    options.failAfter = Long.parseLong(value(flag, rest));
+                    break;
+                case "--busy-millis":
+                    options.busyMillis = Long.parseLong(value(flag, rest));
+                    break;
+                case "--unique-name":
+                    options.uniqueName = true;
+                    break;
+                case "--batch":
+                    options.batch = true;
+                    break;
+                case "--throw-in-main":
+                    options.throwInMain = true;
+                    break;
+                default:
+                    throw new IllegalArgumentException("unknown argument " + flag);
             }
         }
         if (options.batch && options.records == Long.MAX_VALUE) {

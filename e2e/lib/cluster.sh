@@ -1,91 +1,50 @@
 # shellcheck shell=bash
-# A cluster with Weir installed. Each provider defines the `cluster_*` functions.
+# The test cluster with Weir and Flink in it.
 
 # shellcheck source=e2e/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # shellcheck source=e2e/lib/tools.sh
 source "$REPO/e2e/lib/tools.sh"
-# shellcheck source=e2e/lib/images.sh
-source "$REPO/e2e/lib/images.sh"
+# shellcheck source=e2e/lib/docker.sh
+source "$REPO/e2e/lib/docker.sh"
+# shellcheck source=e2e/lib/kind.sh
+source "$REPO/e2e/lib/kind.sh"
 
-FLINK_RELEASES=(1.20.3 2.2.0)
-export WEIR_E2E_LOGS=${WEIR_E2E_LOGS:-$REPO/target/e2e-logs}
+export WEIR_E2E_LOGS=${WEIR_E2E_LOGS:-$TARGET/e2e-logs}
+BINARIES=$TARGET/debug
 
-choose_provider() {
-  if [[ -n ${WEIR_E2E_CLUSTER:-} ]]; then
-    echo "$WEIR_E2E_CLUSTER"
-  elif [[ -s $STATE/provider ]]; then
-    cat "$STATE/provider"
-  elif timeout 10 docker info &>/dev/null; then
-    echo kind
-  else
-    echo sealed
-  fi
-}
-
-PROVIDER=$(choose_provider)
-case $PROVIDER in
-  kind) source "$REPO/e2e/lib/kind.sh" ;;
-  sealed) source "$REPO/e2e/lib/sealed.sh" ;;
-  *) die "WEIR_E2E_CLUSTER is '$PROVIDER'; set it to kind or sealed" ;;
-esac
-
-install_tools() {
-  need_client_tools
-  cluster_install
-}
-
-# Also clears what a killed run left.
-stop_cluster() {
-  [[ -d $STATE ]] || return 0
-  [[ ! -s $STATE/provider || $(<"$STATE/provider") == "$PROVIDER" ]] ||
-    die "a $(<"$STATE/provider") cluster is in the way; unset WEIR_E2E_CLUSTER and run: e2e/cluster down"
-  say "Removing the cluster"
-  cluster_down
-  rm -rf "$STATE"
-}
-
-start_cluster() {
-  stop_cluster
-  say "Starting a $PROVIDER cluster"
-  mkdir -m 700 "$STATE"
-  echo "$PROVIDER" >"$STATE/provider"
-  cluster_up
-}
-
-load_flink() {
-  local release
-  for release in "${FLINK_RELEASES[@]}"; do cluster_load_flink "$release"; done
-}
+load_flink() { load_image "flink:$1" flink_image "$1"; }
 
 # load_conda_program PACKAGE VERSION PROGRAM: loads the image PACKAGE:dev, which runs one program from conda-forge.
 load_conda_program() {
-  local archive
   need_conda "$1" "$1=$2"
-  archive=$(program_image "$1" "$WEIR_E2E_HOME/tools/$1/bin/$3")
-  cluster_load "$1:dev" "$archive"
+  load_image "$1:dev" program_image "$1" "$TOOLS/$1/bin/$3"
 }
 
-# build_weir PROFILE: sets BINARIES to the folder that holds them. Naming the workspace and an example selects the
-# features that `cargo test --workspace` does, so the two share one build.
-build_weir() {
-  local target example=()
-  [[ $1 != dev ]] || example=(--example create_deployment)
-  say "Building Weir ($1)"
-  cargo build --manifest-path "$REPO/Cargo.toml" --profile "$1" --workspace \
-    --bin weir-operator --bin weir-webhook --bin kubectl-weir --bin weir-e2e --bin weir-stage "${example[@]}"
-  target=$(cargo metadata --manifest-path "$REPO/Cargo.toml" --no-deps --format-version 1 | jq -r .target_directory)
-  BINARIES=$target/${1/#dev/debug}
+# Naming the workspace and an example selects the features that `cargo test --workspace` does, so the two share a build.
+compile() {
+  need_compiler
+  say "Compiling"
+  cargo build --manifest-path "$REPO/Cargo.toml" --workspace --example create_deployment "${@/#/--bin=}"
 }
 
-# install_weir VALUE...: each VALUE is as for `helm --set`.
+# weir_image TARGET PROFILE: prints a tag. `release` compiles in the Dockerfile; `dev` takes what `compile` made.
+weir_image() {
+  local base arguments=()
+  if [[ $2 == dev ]]; then
+    base=$(host_libraries weir "$BINARIES"/weir-{operator,webhook})
+    arguments=(--build-context "binaries=$BINARIES" --build-arg "BASE_IMAGE=$base")
+  else
+    say "Building the $1 with the Dockerfile"
+  fi
+  build_weir_image "$1" "weir-e2e/$1:$2" "${arguments[@]}"
+  echo "weir-e2e/$1:$2"
+}
+
+# install_weir PROFILE VALUE...: each VALUE is as for `helm --set`.
 install_weir() {
-  local name archive archives=()
-  for name in weir-operator weir-webhook; do
-    archive=$(program_image "$name" "$BINARIES/$name")
-    cluster_load "$name:dev" "$archive"
-    archives+=("$archive")
-  done
+  local target values=("${@:2}")
+  for target in operator webhook; do load_image "weir-$target:dev" weir_image "$target" "$1"; done
   if cluster_run helm status weir --namespace weir &>/dev/null; then
     # Helm installs CRDs but never upgrades them.
     quietly cluster_run kubectl apply --server-side --force-conflicts --filename "$REPO/charts/weir/crds"
@@ -94,20 +53,20 @@ install_weir() {
   fi
   say "Installing the chart"
   # From its package, as a user gets it.
-  rm -rf "$WEIR_E2E_HOME/chart"
-  quietly helm package "$REPO/charts/weir" --destination "$WEIR_E2E_HOME/chart"
+  rm -rf "$STATE/chart"
+  quietly helm package "$REPO/charts/weir" --destination "$STATE/chart"
   # The annotation replaces the pods when an image changes under its tag.
-  quietly cluster_run helm upgrade --install weir "$WEIR_E2E_HOME"/chart/weir-*.tgz --namespace weir --wait --timeout 2m \
-    --set image.tag=dev "${@/#/--set=}" --set-string "operatorPod.annotations.build=$(fingerprint "${archives[@]}")"
+  quietly cluster_run helm upgrade --install weir "$STATE"/chart/weir-*.tgz --namespace weir --wait --timeout 3m \
+    --set image.tag=dev "${values[@]/#/--set=}" --set-string "operatorPod.annotations.build=$(fingerprint "$STATE"/loaded-weir-*)"
   # The webhook's Service can lag its pod. This also shows that every example is admitted.
-  await 20 cluster_run kubectl apply --dry-run=server --filename "$REPO/examples"
+  await 30 cluster_run kubectl apply --dry-run=server --filename "$REPO/examples"
 }
 
 save_logs() {
   mkdir -p "$WEIR_E2E_LOGS/cluster"
   cluster_run kubectl get pods,deployments,events --all-namespaces --output wide --request-timeout 10s \
     &>"$WEIR_E2E_LOGS/cluster/objects.txt" || true
-  cluster_save_logs "$WEIR_E2E_LOGS/cluster" || true
+  save_node_logs "$WEIR_E2E_LOGS/cluster" || true
   say "Logs are in $WEIR_E2E_LOGS"
 }
 
@@ -117,5 +76,5 @@ clean_up_on_exit() {
   rm -rf "$WEIR_E2E_LOGS"/{cluster,scenarios}
   trap 'exit 130' INT
   trap 'exit 143' TERM
-  trap '(($? == 0)) || [[ ! -d $STATE ]] || save_logs; $KEEP || stop_cluster' EXIT
+  trap '(($? == 0)) || [[ ! -d $STATE ]] || save_logs; $KEEP || { remove_cluster && release_docker; }' EXIT
 }

@@ -1,39 +1,57 @@
 # shellcheck shell=bash
-# The cluster as a kind node in Docker.
+# The test cluster: kind, with one node or several.
 
 KIND_NAME=weir-e2e
 
-cluster_install() { need_conda kind kubernetes-kind=0.31; }
+cluster_run() { on_docker_network "$@"; }
 
-cluster_is_up() { [[ -e $STATE/ready ]] && kubectl get --raw /readyz &>/dev/null; }
+# Prints how many nodes the cluster has, if it is up.
+cluster_size() { [[ -s $STATE/size ]] && cluster_run kubectl get --raw /readyz &>/dev/null && cat "$STATE/size"; }
 
-cluster_run() { "$@"; }
-
-cluster_up() {
-  kind create cluster --name "$KIND_NAME" --image "kindest/node:v$KUBERNETES_VERSION" --kubeconfig "$KUBECONFIG" --wait 3m
-  docker exec "$KIND_NAME-control-plane" install -d -m 777 /run/flink-state
-  touch "$STATE/ready"
+# start_cluster NODES: with more than one, pods run on the workers.
+start_cluster() {
+  local image storage role=control-plane n
+  remove_cluster
+  image=$(official "kindest/node:v$KUBERNETES_VERSION" stand_in_node)
+  say "Starting kind with $1 node(s)"
+  mkdir -m 700 "$STATE"
+  # A volume, since pods leave files there that the user could not delete.
+  quietly docker volume create "$KIND_NAME-state"
+  storage=$(docker volume inspect --format '{{.Mountpoint}}' "$KIND_NAME-state")
+  cp "$REPO/e2e/kind.yaml" "$STATE"
+  for ((n = 0; n < $1; n++)); do
+    echo "  - { role: $role, extraMounts: [{ hostPath: '$storage', containerPath: /run/flink-state }] }" >>"$STATE/kind.yaml"
+    role=worker
+  done
+  quietly cluster_run kind create cluster --name "$KIND_NAME" --image "$image" --config "$STATE/kind.yaml" --retain
+  docker exec "$KIND_NAME-control-plane" chmod 777 /run/flink-state
+  quietly cluster_run kubectl wait nodes --all --for=condition=Ready --timeout=3m
+  echo "$1" >"$STATE/size"
 }
 
-cluster_down() { quietly kind delete cluster --name "$KIND_NAME" --kubeconfig "$KUBECONFIG"; }
-
-# cluster_load TAG ARCHIVE
-cluster_load() {
-  say "Loading $1"
-  quietly kind load image-archive --name "$KIND_NAME" "$2"
+# Also clears what a killed run left.
+remove_cluster() {
+  [[ ! -d $STATE ]] || say "Removing the cluster"
+  quietly kind delete cluster --name "$KIND_NAME"
+  quietly docker volume rm --force "$KIND_NAME-state"
+  rm -rf "$STATE"
 }
 
-cluster_load_flink() {
-  local built=weir-e2e-flink:$1
-  say "Building and loading flink:${1%.*}"
-  quietly docker build --tag "$built" --build-arg "RELEASE=$1" --file "$REPO/e2e/flink/Dockerfile" "$REPO/e2e"
-  quietly kind load docker-image --name "$KIND_NAME" "$built"
-  # Renamed on the node only, so that the user's own flink images stay as they are.
-  quietly docker exec "$KIND_NAME-control-plane" \
-    ctr --namespace k8s.io images tag --force "docker.io/library/$built" "docker.io/library/flink:${1%.*}"
+# load_image NAME COMMAND...: gives the nodes the image whose tag the command prints. Only they know it as NAME, so the
+# user's own images stay as they are.
+load_image() {
+  local name=$1 image id node nodes
+  image=$("${@:2}")
+  id=$(docker image inspect --format '{{.Id}}' "$image")
+  [[ $(cat "$STATE/loaded-$name" 2>/dev/null) != "$id" ]] || return 0
+  say "Loading $name"
+  nodes=$(kind get nodes --name "$KIND_NAME" | grep worker) || nodes=$KIND_NAME-control-plane
+  [[ $image == */* ]] || image=library/$image
+  quietly kind load docker-image --name "$KIND_NAME" --nodes "${nodes//$'\n'/,}" "${image#library/}"
+  for node in $nodes; do
+    quietly docker exec "$node" ctr --namespace k8s.io images tag --force "docker.io/$image" "docker.io/library/$name"
+  done
+  echo "$id" >"$STATE/loaded-$name"
 }
 
-# The node pulls the official image by itself.
-cluster_load_zookeeper() { :; }
-
-cluster_save_logs() { quietly kind export logs --name "$KIND_NAME" "$1"; }
+save_node_logs() { quietly kind export logs --name "$KIND_NAME" "$1"; }

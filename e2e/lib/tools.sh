@@ -22,7 +22,7 @@ need_debian() {
 
 # need_conda NAME PACKAGE...: keeps exactly these conda-forge packages in a folder of their own.
 need_conda() {
-  local prefix=$WEIR_E2E_HOME/tools/$1 packages=("${@:2}")
+  local prefix=$TOOLS/$1 packages=("${@:2}")
   [[ $(cat "$prefix/installed" 2>/dev/null) != "${packages[*]}" ]] || return 0
   command -v micromamba >/dev/null ||
     die "install micromamba (https://mamba.readthedocs.io), which fetches these from conda-forge: ${packages[*]}"
@@ -36,16 +36,31 @@ need_conda() {
 
 need_actionlint() {
   need_conda actionlint actionlint=1.7
-  PATH=$PATH:$WEIR_E2E_HOME/tools/actionlint/bin
+  PATH=$PATH:$TOOLS/actionlint/bin
+}
+
+need_compiler() {
+  command -v cargo >/dev/null || die "install Rust 1.95 or later (https://rustup.rs)"
+  need_debian gcc=cc libc6-dev=/usr/include/stdio.h pkg-config=pkg-config libssl-dev=/usr/include/openssl/ssl.h
 }
 
 need_client_tools() {
-  [[ $(uname -s) == Linux ]] || die "the test cluster needs Linux, since it runs the binaries that cargo builds here"
-  command -v cargo >/dev/null || die "install Rust 1.95 or later (https://rustup.rs)"
-  need_debian gcc=cc make=make perl=perl libc6-dev=/usr/include/stdio.h binutils=strip
   need_conda client "kubernetes-client=$KUBERNETES_VERSION" kubernetes-helm=4.2 jq=1.8 just=1.48 shellcheck=0.11
   need_conda helm3 kubernetes-helm=3.19
-  ln -sf ../../helm3/bin/helm "$WEIR_E2E_HOME/tools/client/bin/helm3"
+  ln -sf ../../helm3/bin/helm "$TOOLS/client/bin/helm3"
+}
+
+# With micromamba, the releases that the tests were run with. Without it, the user's own.
+need_cluster_tools() {
+  local program
+  if command -v micromamba >/dev/null; then
+    need_client_tools
+    need_conda kind kubernetes-kind=0.31
+  fi
+  for program in kind kubectl helm; do
+    command -v "$program" >/dev/null ||
+      die "install kind, kubectl and helm, or else micromamba (https://mamba.readthedocs.io), which then fetches them"
+  done
 }
 
 need_node_tools() {

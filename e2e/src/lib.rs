@@ -8,6 +8,7 @@ mod expectations;
 mod handle;
 mod manifest;
 mod namespace;
+pub mod object_store;
 mod operator;
 mod probe;
 mod programs;

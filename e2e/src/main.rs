@@ -4,7 +4,7 @@ mod scenarios;
 mod upgrade_benchmark;
 
 fn main() -> std::process::ExitCode {
-    // A benchmark runs only when it is named.
-    let benchmarks = std::env::args().any(|word| word.starts_with("bench::"));
-    weir_e2e::run(if benchmarks { vec![upgrade_benchmark::scenario()] } else { scenarios::all() })
+    let mut all = scenarios::all();
+    all.push(upgrade_benchmark::scenario());
+    weir_e2e::run(all)
 }

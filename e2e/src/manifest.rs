@@ -6,31 +6,42 @@ use weir_api::UpgradeMode;
 /// The test job, inside the Flink images.
 pub const JAR: &str = "/opt/flink/examples/counter.jar";
 
-/// A Flink release whose image the cluster has.
-#[derive(Clone, Copy, Debug)]
+/// A minor release of Flink. The cluster has the images of those that a scenario's name holds, such as `v1_15`, and for
+/// any other scenario those of [`Flink::USUAL`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flink {
+    V1_15,
+    V1_16,
+    V1_17,
+    V1_18,
+    V1_19,
     V1_20,
+    V2_0,
+    V2_1,
     V2_2,
+    V2_3,
 }
 
 impl Flink {
-    pub const ALL: [Self; 2] = [Self::V1_20, Self::V2_2];
+    pub const ALL: [Self; 10] = {
+        use Flink::*;
+        [V1_15, V1_16, V1_17, V1_18, V1_19, V1_20, V2_0, V2_1, V2_2, V2_3]
+    };
+    pub const USUAL: [Self; 2] = [Self::V1_20, Self::V2_3];
 
     /// As `spec.flinkVersion` has it.
-    pub fn version(self) -> &'static str {
-        match self {
-            Self::V1_20 => "v1_20",
-            Self::V2_2 => "v2_2",
-        }
+    pub fn version(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// Such as `1.20`.
+    pub fn minor(self) -> String {
+        self.version()[1..].replace('_', ".")
     }
 
     /// The fields of a spec that choose this release.
     pub fn spec(self) -> Value {
-        let image = match self {
-            Self::V1_20 => "flink:1.20",
-            Self::V2_2 => "flink:2.2",
-        };
-        json!({ "image": image, "flinkVersion": self.version() })
+        json!({ "image": format!("flink:{}", self.minor()), "flinkVersion": self.version() })
     }
 }
 
@@ -46,7 +57,8 @@ pub struct Manifest {
 impl Manifest {
     pub(crate) fn session(namespace: &str, name: &str, flink: Flink) -> Self {
         let storage = format!("file:///state/{namespace}");
-        let pod = json!({ "resource": { "cpu": 0.1, "memory": "1024m" } });
+        // A node may have one core to give away, and a JVM that is held to its request would take minutes to start.
+        let pod = json!({ "resource": { "cpu": 0.05, "memory": "1024m" } });
         let spec = json!({
             "serviceAccount": "flink",
             "jobManager": pod,
@@ -55,6 +67,8 @@ impl Manifest {
                 "execution.checkpointing.interval": "2s",
                 "execution.checkpointing.dir": format!("{storage}/checkpoints"),
                 "execution.checkpointing.savepoint-dir": format!("{storage}/savepoints"),
+                "kubernetes.jobmanager.cpu.limit-factor": "40",
+                "kubernetes.taskmanager.cpu.limit-factor": "40",
                 "env.java.opts.all": "-XX:+UseSerialGC -XX:SharedArchiveFile=/opt/flink/classes.jsa",
             },
             "podTemplate": { "spec": {

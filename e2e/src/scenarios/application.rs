@@ -10,7 +10,7 @@ pub fn scenarios() -> Vec<Scenario> {
         let name = format!("application::is_deployed_upgraded_and_deleted::{}", flink.version());
         Scenario::new(name, async move |namespace| is_deployed_upgraded_and_deleted(namespace, flink).await)
     };
-    let mut scenarios = Vec::from(Flink::ALL.map(on));
+    let mut scenarios = Vec::from(Flink::USUAL.map(on));
     scenarios.push(Scenario::new("application::outlives_its_task_manager", outlives_its_task_manager));
     scenarios
 }

@@ -22,12 +22,12 @@ async fn follows_the_load(namespace: &Namespace, operator: &Operator) -> Result<
     // One task takes ten records a second, and is offered twelve.
     let seed = json!({
         "name": "load",
-        "image": Flink::V2_2.spec()["image"],
+        "image": Flink::V2_3.spec()["image"],
         "command": ["sh", "-c", format!("echo 12 >{RATE}")],
         "volumeMounts": [{ "name": "load", "mountPath": "/load" }],
     });
     let manifest = namespace
-        .application("orders", Flink::V2_2, &["--busy-millis", "100", "--rate-file", RATE])
+        .application("orders", Flink::V2_3, &["--busy-millis", "100", "--rate-file", RATE])
         .upgrade_mode(UpgradeMode::Savepoint)
         .mount("load", json!({ "emptyDir": {} }))
         .with(json!({ "podTemplate": { "spec": { "initContainers": [seed] } }, "flinkConfiguration": {

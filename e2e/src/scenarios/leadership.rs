@@ -30,7 +30,7 @@ pub fn scenarios() -> Vec<Scenario> {
 }
 
 async fn upgrade(namespace: &Namespace, operator: &Operator) -> Result<()> {
-    let manifest = namespace.application("orders", Flink::V2_2, &[]).upgrade_mode(UpgradeMode::Savepoint).freezable();
+    let manifest = namespace.application("orders", Flink::V2_3, &[]).upgrade_mode(UpgradeMode::Savepoint).freezable();
     let orders = namespace.deploy(manifest).await?;
     orders.started().await?;
     // The savepoint cannot complete until the TaskManager thaws, so each change of leader falls inside the upgrade.

@@ -8,6 +8,8 @@ mod causes;
 mod crash;
 mod ingress;
 mod leadership;
+mod matrix;
+mod nodes;
 mod plugin;
 mod preflight;
 mod recovery;
@@ -45,6 +47,8 @@ pub fn all() -> Vec<weir_e2e::Scenario> {
         tls::scenarios(),
         crash::scenarios(),
         leadership::scenarios(),
+        nodes::scenarios(),
+        matrix::scenarios(),
     ]
     .into_iter()
     .flatten()

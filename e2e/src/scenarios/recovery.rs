@@ -50,7 +50,7 @@ async fn with_ha(namespace: &Namespace) -> Result<()> {
 async fn without_ha(namespace: &Namespace) -> Result<()> {
     // Only the scenario checkpoints, so the newest one that Weir has seen is the newest there is.
     let manifest = namespace
-        .application("orders", Flink::V2_2, &[])
+        .application("orders", Flink::V2_3, &[])
         .upgrade_mode(UpgradeMode::Savepoint)
         .config("execution.checkpointing.interval", "1000d")
         .config("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");

@@ -34,14 +34,14 @@ async fn last_state(namespace: &Namespace) -> Result<()> {
 
 /// Flink erases the high-availability metadata of a job that stops with a savepoint, so there is none to return to.
 async fn savepoint(namespace: &Namespace) -> Result<()> {
-    let orders = namespace.deploy(guarded(namespace, Flink::V2_2).upgrade_mode(UpgradeMode::Savepoint)).await?;
+    let orders = namespace.deploy(guarded(namespace, Flink::V2_3).upgrade_mode(UpgradeMode::Savepoint)).await?;
     orders.started().await?;
 
     let absent = json!({ "image": "flink:absent", "imagePullPolicy": "Never", "flinkConfiguration": { TIMEOUT: "8s", PREFLIGHT: "false" } });
     fails_and_returns(&orders, absent, "ImagePullBackOff", "flink:absent").await?;
     orders.goes_on::<2>(Continuity::Exact).await?;
 
-    throw_in_main(&orders, Flink::V2_2).await?;
+    throw_in_main(&orders, Flink::V2_3).await?;
     orders.goes_on::<3>(Continuity::Exact).await
 }
 

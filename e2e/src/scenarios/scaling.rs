@@ -13,7 +13,7 @@ pub fn scenarios() -> Vec<Scenario> {
 }
 
 async fn adaptive(namespace: &Namespace) -> Result<()> {
-    let manifest = eager(namespace, Flink::V2_2)
+    let manifest = eager(namespace, Flink::V2_3)
         .config("jobmanager.scheduler", "adaptive")
         .config("taskmanager.numberOfTaskSlots", "2");
     let orders = namespace.deploy(manifest).await?;

@@ -15,7 +15,7 @@ pub fn scenarios() -> Vec<Scenario> {
 }
 
 async fn reports_its_task_managers(namespace: &Namespace) -> Result<()> {
-    let manifest = namespace.session("shared", Flink::V2_2).config("resourcemanager.taskmanager-timeout", "1s");
+    let manifest = namespace.session("shared", Flink::V2_3).config("resourcemanager.taskmanager-timeout", "1s");
     // The API server serves the scale subresource only if the spec has this field. A native session ignores it.
     let manifest = manifest.with(json!({ "taskManager": { "replicas": 1 } }));
     let shared = namespace.deploy(with_the_jar_uploaded(manifest)).await?;
@@ -43,7 +43,7 @@ async fn reports_its_task_managers(namespace: &Namespace) -> Result<()> {
 fn with_the_jar_uploaded(manifest: Manifest) -> Manifest {
     let copy = json!({
         "name": "upload",
-        "image": Flink::V2_2.spec()["image"],
+        "image": Flink::V2_3.spec()["image"],
         "command": ["install", "-D", JAR, "/uploads/flink-web-upload/counter.jar"],
         "volumeMounts": [{ "name": "uploads", "mountPath": "/uploads" }],
     });

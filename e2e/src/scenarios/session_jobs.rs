@@ -1,23 +1,10 @@
 //! FlinkSessionJobs, with their jar in a real S3 server.
 
 use anyhow::{Result, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use http::Request;
-use k8s_openapi::api::core::v1::{Pod, Service};
-use kube::api::DeleteParams;
-use serde_json::{Value, json};
-use weir_api::{FlinkSessionJob, LifecycleState, UpgradeMode};
-use weir_e2e::{
-    Continuity, Deployment, Flink, Handle, JAR, MAIN_CONTAINER, Manifest, Namespace, Operator, Progress, Scenario,
-    exec, wait_for,
-};
-
-const STORE: &str = "store";
-const KEY: &str = "weir-e2e";
-const SECRET: &str = "not-a-real-secret";
-
-type SessionJob<'a> = Handle<'a, FlinkSessionJob>;
+use serde_json::json;
+use weir_api::{LifecycleState, UpgradeMode};
+use weir_e2e::object_store::{SECRET, SessionJob, submit, upload_jar, with_object_store};
+use weir_e2e::{Continuity, Flink, Manifest, Namespace, Progress, Scenario, wait_for};
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
@@ -31,7 +18,7 @@ pub fn scenarios() -> Vec<Scenario> {
 }
 
 async fn share_a_cluster(namespace: &Namespace) -> Result<()> {
-    let shared = namespace.deploy(cluster(namespace, Flink::V2_2).highly_available()).await?;
+    let shared = namespace.deploy(cluster(namespace, Flink::V2_3).highly_available()).await?;
     shared.ready().await?;
     upload_jar(namespace, &shared).await?;
     let (orders, clicks) = (submit(namespace, "orders").await?, submit(namespace, "clicks").await?);
@@ -107,68 +94,4 @@ async fn say_what_they_wait_for(namespace: &Namespace) -> Result<()> {
 
 fn cluster(namespace: &Namespace, flink: Flink) -> Manifest {
     namespace.session("shared", flink).config("taskmanager.numberOfTaskSlots", "3")
-}
-
-async fn submit<'a>(namespace: &'a Namespace, name: &str) -> Result<SessionJob<'a>> {
-    let job = json!({
-        "jarURI": "s3://jars/counter.jar",
-        "parallelism": 1,
-        "args": ["--name", name],
-        "upgradeMode": UpgradeMode::Savepoint,
-    });
-    let resource = json!({ "metadata": { "name": name }, "spec": { "deploymentName": "shared", "job": job } });
-    namespace.create::<FlinkSessionJob>(resource).await?;
-    Ok(namespace.handle(name))
-}
-
-/// Runs `steps` with an S3 server that the operator may read. They end by deleting everything, and nothing may stick.
-async fn with_object_store(namespace: &Namespace, steps: impl AsyncFnOnce() -> Result<()>) -> Result<()> {
-    let metadata = json!({ "name": STORE, "labels": { "app": STORE } });
-    let ports: Vec<Value> =
-        [("s3", 8333), ("files", 8888)].map(|(name, port)| json!({ "name": name, "port": port })).into();
-    let service = json!({ "selector": { "app": STORE }, "ports": ports });
-    namespace.create::<Service>(json!({ "metadata": metadata, "spec": service })).await?;
-    let pod = json!({
-        "serviceAccountName": "flink",
-        "terminationGracePeriodSeconds": 1,
-        "containers": [{
-            "name": STORE,
-            "image": "seaweedfs:dev",
-            "args": ["server", "-dir=/tmp", "-s3", "-ip.bind=0.0.0.0", "-master.volumeSizeLimitMB=16", "-master.raftHashicorp", "-master.telemetry=false"],
-            "env": [{ "name": "AWS_ACCESS_KEY_ID", "value": KEY }, { "name": "AWS_SECRET_ACCESS_KEY", "value": SECRET }],
-            "volumeMounts": [{ "name": "data", "mountPath": "/tmp" }],
-            "readinessProbe": { "tcpSocket": { "port": 8333 }, "periodSeconds": 1 },
-        }],
-        "volumes": [{ "name": "data", "emptyDir": {} }],
-    });
-    namespace.create::<Pod>(json!({ "metadata": metadata, "spec": pod })).await?;
-
-    let settings = [
-        "kubernetes.operator.user.artifacts.allowed-schemes: s3".into(),
-        format!("s3.endpoint: http://{STORE}.{}:8333", namespace.name),
-        format!("s3.access-key: {KEY}"),
-        format!("s3.secret-key: {SECRET}"),
-    ];
-    Operator::new(namespace)
-        .with_settings(&settings, async || {
-            steps().await?;
-            namespace.api::<Pod>().delete(STORE, &DeleteParams::default()).await?;
-            namespace.api::<Service>().delete(STORE, &DeleteParams::default()).await?;
-            namespace.emptied().await
-        })
-        .await
-}
-
-/// Copies the test job from the cluster's image into the bucket.
-async fn upload_jar(namespace: &Namespace, cluster: &Deployment<'_>) -> Result<()> {
-    let text = exec(&cluster.pod("jobmanager").await?, MAIN_CONTAINER, &["base64", "--wrap=0", JAR]).await?;
-    let jar = BASE64_STANDARD.decode(text)?;
-    let uri = format!("/api/v1/namespaces/{}/services/{STORE}:files/proxy/buckets/jars/counter.jar", namespace.name);
-    wait_for("the jar in the bucket", async || {
-        Ok(match namespace.client.request_text(Request::put(&uri).body(jar.clone())?).await {
-            Ok(_) => Progress::Done(()),
-            Err(error) => Progress::Waiting(error.to_string()),
-        })
-    })
-    .await
 }

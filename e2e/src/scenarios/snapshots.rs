@@ -34,7 +34,7 @@ async fn snapshots(namespace: &Namespace) -> Result<()> {
     orders.gone().await?;
     orders.ensure_never_failed().await?;
 
-    let manifest = namespace.application("copy", Flink::V2_2, &[]).upgrade_mode(UpgradeMode::Savepoint);
+    let manifest = namespace.application("copy", Flink::V2_3, &[]).upgrade_mode(UpgradeMode::Savepoint);
     let copy = namespace.deploy(manifest.with(json!({ "job": { "initialSavepointPath": kept } }))).await?;
     copy.ready().await?;
     let [restored] = namespace.checkpointed_runs("copy").await?;

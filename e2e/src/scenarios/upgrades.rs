@@ -14,7 +14,7 @@ pub fn scenarios() -> Vec<Scenario> {
 }
 
 async fn last_state(namespace: &Namespace) -> Result<()> {
-    let manifest = namespace.application("orders", Flink::V2_2, &[]).highly_available();
+    let manifest = namespace.application("orders", Flink::V2_3, &[]).highly_available();
     let orders = namespace.deploy(manifest.upgrade_mode(UpgradeMode::LastState)).await?;
     orders.started().await?;
 
@@ -45,11 +45,11 @@ async fn savepoints(namespace: &Namespace) -> Result<()> {
     orders.goes_on::<2>(Continuity::Exact).await?;
 
     // One release cannot read another's high-availability metadata, so even this mode takes a savepoint.
-    let mut newer = Flink::V2_2.spec();
+    let mut newer = Flink::V2_3.spec();
     newer["job"] = json!({ "upgradeMode": UpgradeMode::LastState });
     orders.patch(newer).await?;
     let release = orders.ready().await?.cluster_info.and_then(|mut info| info.remove("flink-version"));
-    ensure!(release.as_ref().is_some_and(|release| release.starts_with("2.2")), "it reports Flink {release:?}");
+    ensure!(release.as_ref().is_some_and(|release| release.starts_with("2.3")), "it reports Flink {release:?}");
     orders.goes_on::<3>(Continuity::Exact).await?;
 
     orders.patch(json!({ "flinkConfiguration": { "kubernetes.operator.job.savepoint-on-deletion": "true" } })).await?;
@@ -59,7 +59,7 @@ async fn savepoints(namespace: &Namespace) -> Result<()> {
     let farewell = orders.event("Cleanup", "/savepoints/").await?.message.unwrap_or_default();
     let path = farewell.split(' ').find(|word| word.starts_with("file:")).context("the event names no path")?;
 
-    let heir = manifest.with(Flink::V2_2.spec()).with(json!({ "job": { "initialSavepointPath": path } }));
+    let heir = manifest.with(Flink::V2_3.spec()).with(json!({ "job": { "initialSavepointPath": path } }));
     let orders = namespace.deploy(heir).await?;
     orders.ready().await?;
     orders.goes_on::<4>(Continuity::Exact).await?;
