@@ -30,10 +30,11 @@ check:
 # Write the files that are generated from the code
 generate root=".":
     @# With an example, this shares the build of `cargo test --workspace`; `cargo run` would make a second.
-    cargo build --quiet --workspace --bin kubectl-weir --example settings_page
+    cargo build --quiet --workspace --bin kubectl-weir --example settings_page --example versions_page
     "${CARGO_TARGET_DIR:-target}/debug/kubectl-weir" crds --output-dir "$1/charts/weir/crds"
     mkdir -p "$1/docs"
     "${CARGO_TARGET_DIR:-target}/debug/examples/settings_page" >"$1/docs/settings.md"
+    "${CARGO_TARGET_DIR:-target}/debug/examples/versions_page" >"$1/docs/flink-versions.md"
 
 # Run the scenarios in a new cluster; with filters, only those whose name contains one
 e2e *args:

@@ -86,6 +86,14 @@ features! {
         "Weir gives each launch a folder of its own for it";
 }
 
+impl Feature {
+    /// The oldest supported release that has it.
+    pub fn first(self) -> FlinkVersion {
+        let mut supported = FlinkVersion::ALL.iter().copied().filter(|version| *version >= OLDEST_SUPPORTED);
+        supported.find(|version| self.is_in(*version)).unwrap_or(OLDEST_SUPPORTED)
+    }
+}
+
 /// The format of the checkpoints and savepoints that a release writes. It cannot restore a higher one.
 pub fn metadata_format(version: FlinkVersion) -> u8 {
     match version {

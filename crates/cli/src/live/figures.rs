@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use weir_api::JobManagerStatus;
-use weir_core::config::{FlinkConfig, keys};
+use weir_core::config::FlinkConfig;
 use weir_core::record::deployed_spec;
 use weir_core::render::names;
 
@@ -68,9 +68,9 @@ fn root(family: &Family) -> Option<String> {
     let name = |name: &Option<String>| connection::name(name.as_deref()?).ok();
     let (namespace, service) =
         (name(&cluster.metadata.namespace)?, names::rest_service(&name(&cluster.metadata.name)?));
-    let config = FlinkConfig::from_spec(deployed_spec(cluster).flink_configuration.as_ref());
-    let tls = if config.is_set(&keys::REST_SSL_ENABLED) { &keys::REST_SSL_ENABLED } else { &keys::SSL_ENABLED };
-    let scheme = if config.get(tls) { "https:" } else { "" };
+    let spec = deployed_spec(cluster);
+    let config = FlinkConfig::from_spec(spec.flink_configuration.as_ref()).as_read_by(spec.flink_version);
+    let scheme = if config.get(config.rest_tls_key()) { "https:" } else { "" };
     Some(format!("/api/v1/namespaces/{namespace}/services/{scheme}{service}:rest/proxy/v1"))
 }
 

@@ -5,9 +5,10 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
-use weir_api::FlinkConfiguration;
+use weir_api::{FlinkConfiguration, FlinkVersion};
 
 use super::{ConfigValue, Key, TextMap, ValueError, format_map, keys, settings};
+use crate::version::Feature;
 
 /// Every spelling of each key that has several, by any of them.
 static SPELLINGS: LazyLock<HashMap<&str, &[&str]>> = LazyLock::new(|| {
@@ -19,6 +20,10 @@ static SPELLINGS: LazyLock<HashMap<&str, &[&str]>> = LazyLock::new(|| {
 pub fn is_operator_key(key: &str) -> bool {
     key.starts_with("kubernetes.operator.") || key.starts_with("job.autoscaler.")
 }
+
+/// The class that `high-availability.type: kubernetes` stands for.
+pub(crate) const KUBERNETES_HA_FACTORY: &str =
+    "org.apache.flink.kubernetes.highavailability.KubernetesHaServicesFactory";
 
 /// Where a cluster keeps what it needs to survive the loss of its JobManager.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,12 +161,25 @@ impl FlinkConfig {
         entries.filter_map(|(rest, value)| Some((rest.strip_prefix('.')?.into(), value.into()))).collect()
     }
 
+    /// Without the keys that this release ignores and Weir would act on.
+    pub fn as_read_by(mut self, version: Option<FlinkVersion>) -> Self {
+        if version.is_some() && !Feature::SslEnabledKey.is_in(version) && self.is_set(&keys::SSL_ENABLED) {
+            self.unset(&keys::SSL_ENABLED);
+        }
+        self
+    }
+
+    /// The key that says whether REST is served over TLS.
+    pub fn rest_tls_key(&self) -> &'static Key<bool> {
+        if self.is_set(&keys::REST_SSL_ENABLED) { &keys::REST_SSL_ENABLED } else { &keys::SSL_ENABLED }
+    }
+
     pub fn high_availability(&self) -> HighAvailability {
         let Some((_, kind)) = self.entry(&keys::HA_TYPE) else { return HighAvailability::Off };
         let is = |name: &str| kind.trim().eq_ignore_ascii_case(name);
         if is("none") || is("standalone") {
             HighAvailability::Off
-        } else if is("kubernetes") || is("org.apache.flink.kubernetes.highavailability.KubernetesHaServicesFactory") {
+        } else if is("kubernetes") || is(KUBERNETES_HA_FACTORY) {
             HighAvailability::Kubernetes
         } else if is("zookeeper") {
             HighAvailability::ZooKeeper

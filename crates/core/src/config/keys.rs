@@ -42,6 +42,7 @@ keys! {
     ZOOKEEPER_ROOT: String = "high-availability.zookeeper.path.root" | "recovery.zookeeper.path.root",
         default "/flink";
     RESULT_STORE_PATH: Option<String> = "job-result-store.storage-path";
+    APPLICATION_RESULT_STORE_PATH: Option<String> = "application-result-store.storage-path";
     RESULT_STORE_DELETE_ON_COMMIT: bool = "job-result-store.delete-on-commit", default "true";
 
     // The job

@@ -121,7 +121,7 @@ impl OperatorConfig {
     pub fn for_deployment(&self, namespace: &str, spec: &FlinkDeploymentSpec) -> FlinkConfig {
         let mut config = self.defaults(namespace, spec.flink_version);
         config.overlay(&FlinkConfig::from_spec(spec.flink_configuration.as_ref()));
-        config
+        config.as_read_by(spec.flink_version)
     }
 
     /// What a session job inherits: the configuration that its cluster runs with, and the settings that the cluster
@@ -144,7 +144,12 @@ impl OperatorConfig {
         spec: &FlinkSessionJobSpec,
     ) -> FlinkConfig {
         let mut config = self.for_session(namespace, cluster);
+        let inherits_old_tls_key = config.is_set(&keys::SSL_ENABLED);
         config.overlay(&FlinkConfig::from_spec(spec.flink_configuration.as_ref()));
+        // The cluster alone decides how it is reached.
+        if !inherits_old_tls_key {
+            config.unset(&keys::SSL_ENABLED);
+        }
         config
     }
 

@@ -5,7 +5,7 @@ use weir_api::{JobSpec, UpgradeMode};
 use super::names::GENERATION_ANNOTATION;
 use super::sizing::{Asked, job_manager_replicas, parallelism, task_manager_replicas};
 use super::{API_VERSION, Context, Launch, RenderError, Result, Role};
-use crate::config::{ConfigValue, FlinkConfig, Key, TextMap, format_list, format_map, keys};
+use crate::config::{ConfigValue, FlinkConfig, KUBERNETES_HA_FACTORY, Key, TextMap, format_list, format_map, keys};
 use crate::version::Feature;
 
 pub(super) fn non_blank(text: &Option<String>) -> Option<&str> {
@@ -42,7 +42,19 @@ impl Context<'_> {
         self.backport(&keys::CHECKPOINT_DIR, "state.checkpoints.dir", Feature::RenamedStateKeys);
         self.backport(&keys::SAVEPOINT_DIR, "state.savepoints.dir", Feature::RenamedStateKeys);
         self.backport(&keys::IMAGE, "kubernetes.container.image", Feature::RenamedClusterKeys);
+        self.name_ha_factory();
         Ok(())
+    }
+
+    fn name_ha_factory(&mut self) {
+        if Feature::KubernetesHaByName.is_in(self.version) {
+            return;
+        }
+        for name in keys::HA_TYPE.names() {
+            if self.config.raw(name).is_some_and(|kind| kind.trim().eq_ignore_ascii_case("kubernetes")) {
+                self.config.set(name, KUBERNETES_HA_FACTORY);
+            }
+        }
     }
 
     pub(super) fn replace<T>(&mut self, key: &Key<T>, value: impl AsRef<str>) {
@@ -195,8 +207,13 @@ impl Context<'_> {
         }
         if let Some(storage) = self.config.text(&keys::HA_STORAGE_DIR) {
             let storage = storage.strip_suffix('/').unwrap_or(storage);
-            let path = format!("{storage}/job-result-store/{}/{}", self.owner.name, launch.result_store_id);
-            self.replace(&keys::RESULT_STORE_PATH, path);
+            // A result that an earlier launch left would keep this one from running.
+            let [jobs, application] = ["job", "application"]
+                .map(|kind| format!("{storage}/{kind}-result-store/{}/{}", self.owner.name, launch.result_store_id));
+            self.replace(&keys::RESULT_STORE_PATH, jobs);
+            if Feature::ApplicationResults.is_in(self.version) {
+                self.replace(&keys::APPLICATION_RESULT_STORE_PATH, application);
+            }
             // A kept result stops a finished job from running again when its JobManager restarts.
             self.set_default(&keys::RESULT_STORE_DELETE_ON_COMMIT, "false");
         }

@@ -9,7 +9,6 @@ use super::{RenderError, Result, Role};
 use crate::config::keys::{self, RoleKeys};
 use crate::config::{FlinkConfig, MemorySize, parse_quantity};
 use crate::version::Feature;
-use crate::version::Feature;
 
 /// The most that Flink can run a vertex with.
 pub const MAX_PARALLELISM: i32 = 32768;

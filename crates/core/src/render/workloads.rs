@@ -107,10 +107,8 @@ impl Context<'_> {
             true => json!(self.rest_bind_port()?),
             false => json!("rest"),
         };
-        let tls =
-            if self.config.is_set(&keys::REST_SSL_ENABLED) { &keys::REST_SSL_ENABLED } else { &keys::SSL_ENABLED };
         // The kubelet has no client certificate, and shares no cipher with Flink's defaults.
-        let (kind, action) = match self.config.try_get(tls)? {
+        let (kind, action) = match self.config.try_get(self.config.rest_tls_key())? {
             true => ("tcpSocket", json!({ "port": port })),
             false => ("httpGet", json!({ "path": "/config", "port": port })),
         };

@@ -7,7 +7,7 @@ use weir_api::{FlinkDeploymentSpec, FlinkVersion, IngressSpec};
 use super::check::{Check, is_blank};
 use super::memory::{self, Role};
 use super::report::excerpt;
-use super::{Report, autoscaler, change, job, resources, spelling};
+use super::{Report, autoscaler, change, job, release, resources, spelling};
 use crate::config::{LOG_FILES, OperatorConfig, keys, settings};
 use crate::render::{self, IngressTarget, Launch, Owner};
 use crate::version::{OLDEST_RECOMMENDED, OLDEST_SUPPORTED};
@@ -40,7 +40,7 @@ pub fn renderable(
         let owner = Owner { namespace: namespace.into(), name: name.into(), uid: String::new() };
         let savepoint = spec.job.as_ref().and_then(|job| job.initial_savepoint_path.clone());
         let launch = Launch { generation: 1, job_id: None, savepoint, result_store_id: String::new() };
-        if let Err(error) = render::check(operator, config, &owner, spec, &launch) {
+        if let Err(error) = render::check(operator, config.as_read_by(spec.flink_version), &owner, spec, &launch) {
             report.refuse(error.field, error.problem);
         }
     }
@@ -77,6 +77,7 @@ fn rules(
         memory::check(&mut check, role, size);
     }
     autoscaler::check(&mut check);
+    release::deployment(&mut check, spec, last);
     spelling::check(&mut check);
     check
 }

@@ -12,6 +12,7 @@ mod deployment;
 mod file;
 mod job;
 mod memory;
+mod release;
 mod report;
 mod resources;
 mod session_job;

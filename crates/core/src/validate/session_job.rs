@@ -5,9 +5,10 @@ use weir_api::{DesiredState, FlinkDeployment, FlinkSessionJobSpec, JobSpec};
 use super::check::{Check, is_blank};
 use super::deployment::cluster_name;
 use super::report::excerpt;
-use super::{Report, autoscaler, change, job, spelling};
+use super::{Report, autoscaler, change, job, release, spelling};
 use crate::config::{ConfigValue, FlinkConfig, Key, OperatorConfig, keys, settings};
 use crate::jar::{Address, AddressError};
+use crate::version::Feature;
 
 const CLUSTER: &str = "spec.deploymentName";
 
@@ -47,11 +48,17 @@ pub fn session_job(
             }
         }
     }
-    if session.is_some() {
+    if let Some(session) = session {
+        let version = session.spec.flink_version;
         belongs_to_cluster(&mut check, &keys::REST_PORT);
-        belongs_to_cluster(&mut check, &keys::SSL_ENABLED);
+        if Feature::SslEnabledKey.is_in(version) {
+            belongs_to_cluster(&mut check, &keys::SSL_ENABLED);
+        }
         belongs_to_cluster(&mut check, &keys::REST_SSL_ENABLED);
         autoscaler::check(&mut check);
+        if let Some(version) = version {
+            release::session_job(&mut check, version);
+        }
     }
     spelling::check(&mut check);
     check.report

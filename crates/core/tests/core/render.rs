@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
-use weir_core::config::{FileFormat, FlinkConfig, MemorySize, OperatorConfig, keys};
+use weir_api::FlinkDeployment;
+use weir_core::config::{FileFormat, FlinkConfig, MemorySize, OperatorConfig, keys, settings};
 use weir_core::render::{self, Cluster, IngressTarget, Launch, Owner, RenderError, Role};
 
 /// Renders a small application with these fields of its spec replaced.
@@ -65,6 +66,47 @@ fn an_old_flink_gets_the_spellings_that_it_knows() {
     let config = config(&render(json!({ "flinkVersion": "v1_16", "flinkConfiguration": own })).unwrap());
     assert_eq!(config.raw("high-availability"), Some("kubernetes"));
     assert_eq!(config.raw("state.checkpoints.dir"), Some("s3://c"));
+}
+
+#[test]
+fn the_oldest_flink_is_given_kubernetes_ha_by_its_class() {
+    for key in ["high-availability.type", "high-availability", "recovery.mode"] {
+        let written = |version| {
+            let fields = json!({ "flinkVersion": version, "flinkConfiguration": { key: "KUBERNETES" } });
+            let config = config(&render(fields).unwrap());
+            config.raw("high-availability").or(config.raw(key)).unwrap().to_owned()
+        };
+        assert_eq!(written("v1_15"), "org.apache.flink.kubernetes.highavailability.KubernetesHaServicesFactory");
+        assert_eq!(written("v1_16"), "KUBERNETES");
+    }
+}
+
+#[test]
+fn each_launch_has_its_own_application_results_where_flink_keeps_them() {
+    let own = json!({ "high-availability.type": "kubernetes", "high-availability.storageDir": "s3://ha/" });
+    for (version, path) in [("v2_2", None), ("v2_3", Some("s3://ha/application-result-store/app/r"))] {
+        let config = config(&render(json!({ "flinkVersion": version, "flinkConfiguration": own })).unwrap());
+        assert_eq!(config.raw("application-result-store.storage-path"), path);
+    }
+}
+
+#[test]
+fn the_old_tls_key_counts_only_where_flink_reads_it() {
+    let own = json!({ "security.ssl.enabled": true });
+    for (version, tls) in [("v1_20", true), ("v2_0", false)] {
+        let operator = OperatorConfig::from(FlinkConfig::from_iter([(settings::STARTUP_PROBE_ENABLED.name(), "true")]));
+        let fields = json!({ "flinkVersion": version, "flinkConfiguration": own });
+        let cluster = render_with(&operator, fields.clone(), None).unwrap();
+        assert_eq!(pod(&cluster.job_manager)["containers"][0]["startupProbe"]["tcpSocket"].is_object(), tls);
+
+        let session = FlinkDeployment::new("shared", serde_json::from_value(fields).unwrap());
+        let job = serde_json::from_value(json!({ "flinkConfiguration": own })).unwrap();
+        for config in
+            [operator.for_deployment("ns", &session.spec), operator.for_session_job("ns", Some(&session), &job)]
+        {
+            assert_eq!(config.get(config.rest_tls_key()), tls, "{version}");
+        }
+    }
 }
 
 #[test]

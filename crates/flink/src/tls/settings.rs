@@ -76,8 +76,7 @@ pub(crate) struct Settings {
 impl Settings {
     /// `None` for a cluster that speaks plain HTTP.
     pub(crate) fn of(config: &FlinkConfig, stores: &OperatorStores) -> Option<Self> {
-        let switch = if config.is_set(&keys::REST_SSL_ENABLED) { &keys::REST_SSL_ENABLED } else { &keys::SSL_ENABLED };
-        if !config.get(switch) {
+        if !config.get(config.rest_tls_key()) {
             return None;
         }
         let source = |path, password| {
