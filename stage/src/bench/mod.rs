@@ -46,7 +46,7 @@ impl Subject {
 
 pub fn run() -> ExitCode {
     let benchmark = Benchmark::parse_from(std::env::args().skip(1));
-    if cfg!(debug_assertions) {
+    if std::env::current_exe().is_ok_and(|path| path.parent().is_some_and(|folder| folder.ends_with("debug"))) {
         eprintln!("This is a dev build, so its figures say little; `just bench` measures a release build.");
     }
     let bare = Setup { collect_garbage: false, ..Default::default() };
