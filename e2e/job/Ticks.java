@@ -28,6 +28,7 @@ final class Ticks extends NumberSequenceSource {
     }
 
     @Override
+    @SuppressWarnings("try") // About the close() that Flink's reader declares.
     public SourceReader<Long, NumberSequenceSplit> createReader(SourceReaderContext context) {
         return new IteratorSourceReader<Long, NumberSequenceIterator, NumberSequenceSplit>(context) {
             private long due = System.nanoTime();
