@@ -23,6 +23,9 @@ use crate::installation::{Installation, Owner};
 use crate::tls::Serving;
 use crate::upkeep::{Chore, converge, plain};
 
+/// Without this, AKS adds terms to each `namespaceSelector`, and we would take turns at rewriting it.
+const AKS_OPT_OUT: &str = "admissions.enforcer/disabled";
+
 /// Which configurations should exist.
 #[derive(Clone, Copy)]
 pub(crate) struct Wanted {
@@ -114,6 +117,7 @@ impl Registration {
         }
         let edit = |configuration: &mut K| {
             fill(configuration)?;
+            configuration.annotations_mut().insert(AKS_OPT_OUT.into(), "true".into());
             self.installation.claim(configuration.meta_mut(), &self.role)
         };
         let kept = converge(&Api::all(self.client.clone()), &name, edit).await;

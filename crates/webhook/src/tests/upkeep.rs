@@ -75,6 +75,34 @@ async fn configurations_are_repaired_and_follow_the_namespaces() {
 }
 
 #[tokio::test]
+async fn configurations_opt_out_of_the_aks_enforcer_and_then_stay_as_they_are() {
+    let cluster = ApiServer::start().await;
+    let (_namespaces, watched) = watch::channel(Namespaces::All);
+    let wanted = Wanted { validator: true, mutator: true };
+    let mut registration = Registration::new(cluster.client(), installation(), wanted, Arc::default(), watched);
+    registration.run().await.unwrap();
+    for (plural, mut configuration) in CONFIGURATIONS.into_iter().zip(configurations(&cluster)) {
+        assert_eq!(configuration["metadata"]["annotations"], json!({"admissions.enforcer/disabled": "true"}));
+        // As AKS leaves one that was registered without the annotation.
+        configuration["metadata"]["annotations"] = json!({"team": "platform"});
+        let term = json!({"key": "control-plane", "operator": "DoesNotExist"});
+        configuration["webhooks"][0]["namespaceSelector"] = json!({"matchExpressions": [term]});
+        cluster.put(plural, configuration);
+    }
+
+    registration.run().await.unwrap();
+    let repaired = configurations(&cluster);
+    registration.run().await.unwrap();
+
+    assert_eq!((configurations(&cluster), repaired.len()), (repaired.clone(), 2));
+    for configuration in repaired {
+        let annotations = json!({"admissions.enforcer/disabled": "true", "team": "platform"});
+        assert_eq!(configuration["metadata"]["annotations"], annotations);
+        assert_eq!(configuration["webhooks"][0]["namespaceSelector"], json!({}));
+    }
+}
+
+#[tokio::test]
 async fn only_the_last_replica_removes_the_configurations() {
     let cluster = ApiServer::start().await;
     let left_after = async |change: &dyn Fn()| {
