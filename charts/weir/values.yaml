@@ -1,4 +1,5 @@
 # Values keep the names and meanings that they have in the Apache Flink Kubernetes Operator's chart.
+# A new one also goes in value-kinds.yaml.
 
 # The namespaces whose Flink resources Weir manages, with a Role in each. Empty means all, with a ClusterRole.
 watchNamespaces: []
@@ -9,6 +10,8 @@ image:
   tag: ""
   digest: ""
   pullPolicy: IfNotPresent
+  # The chart refuses Apache's image by its name. Set this if yours is Weir's under such a name.
+  isWeir: false
 imagePullSecrets: []
 
 # The operator elects a leader even when alone. With more replicas, or another strategy, that cannot be turned off.
@@ -82,9 +85,8 @@ operatorPod:
     container:
       env: []
 
+# No user or group, so that OpenShift can assign them. Elsewhere the images run as 9999:9999.
 podSecurityContext:
-  runAsUser: 9999
-  runAsGroup: 9999
   seccompProfile:
     type: RuntimeDefault
 operatorSecurityContext: &restricted
@@ -150,6 +152,9 @@ defaultConfiguration:
   # Give one of these two: flat `key: value` lines, or YAML.
   flink-conf.yaml: ""
   config.yaml: ""
+  # Which of them counts if both are given. Empty means the one in use, or config.yaml in a new install. Where the chart
+  # cannot look, as under `helm template`, it means flink-conf.yaml.
+  prefer: ""
   log4j-console.properties: ""
   logback-console.xml: ""
 

@@ -2,8 +2,13 @@
 {{ .Values.nameOverride | default "weir-operator" | trunc 63 | trimSuffix "-" }}
 {{- end }}
 
+{{/* Takes a name and a suffix. Unlike a Deployment's name, a Service's has no dots and starts with a letter. */}}
+{{- define "weir.service.name" -}}
+{{ regexReplaceAll "^[0-9]" (first . | replace "." "-") "weir-${0}" | trunc 55 | trimSuffix "-" }}-{{ last . }}
+{{- end }}
+
 {{- define "weir.webhook.name" -}}
-{{ .Values.nameOverride | default "weir" | trunc 55 | trimSuffix "-" }}-webhook
+{{ include "weir.service.name" (list (.Values.nameOverride | default "weir") "webhook") }}
 {{- end }}
 
 {{- define "weir.fullname" -}}

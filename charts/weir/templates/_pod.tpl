@@ -11,7 +11,7 @@
 {{- $checksum := dict -}}
 {{- /* Namespaces that are read only at start-up must replace the pods when they change. */ -}}
 {{- if ne (include "weir.switch" (list (index . 0) `dynamic\.namespaces\.enabled`)) "true" -}}
-{{- $_ := set $checksum "checksum/watch-namespaces" (toJson $values.watchNamespaces | sha256sum) -}}
+{{- $_ := set $checksum "checksum/watch-namespaces" ($values.watchNamespaces | default list | toJson | sha256sum) -}}
 {{- end -}}
 {{ merge $checksum ($values.operatorPod.annotations | default dict) (index . 1) | toYaml }}
 {{- end }}
@@ -35,16 +35,39 @@
 {{- end }}
 {{- end }}
 
-{{/* Takes the root and the image's values. */}}
+{{/* Takes the root, the path of an image's values, and those values. Prints the container's fields for it. */}}
 {{- define "weir.image" -}}
 {{- $root := index . 0 -}}
-{{- with index . 1 -}}
-{{- if .digest -}}
-{{ .repository }}@{{ .digest }}
-{{- else -}}
-{{ .repository }}:{{ .tag | default $root.Values.image.tag | default $root.Chart.AppVersion }}
+{{- $path := index . 1 -}}
+{{- $image := index . 2 -}}
+{{- $repository := required (printf "%s.repository is empty; set it to Weir's image" $path) $image.repository -}}
+{{- $tag := $image.tag | default $root.Values.image.tag | default "" -}}
+{{- /* A mirror changes the start of Apache's name, and may join its parts with - or _. */ -}}
+{{- if and (regexMatch `flink[-_]kubernetes[-_]operator[^/]*/?$` (lower $repository)) (not $root.Values.image.isWeir) -}}
+{{- /* Weir's own may have been pushed to such a repository. Its tag tells, or else the webhook's image beside it. */ -}}
+{{- $beside := and (contains "/" $repository) (eq (dir $repository) (dir (toString $root.Values.webhook.image.repository))) -}}
+{{- $isWeir := or (regexMatch `^v?0\.|weir` (print $tag " " (base $repository))) (and $beside (not $tag) (not $image.digest)) -}}
+{{- if or (not $isWeir) (hasSuffix "apache/flink-kubernetes-operator" $repository) -}}
+{{- fail (printf "%s.repository names Apache's operator, which this chart cannot run; set it and %s.tag to Weir's image, or set image.isWeir to true if it is Weir's already" $path $path) -}}
+{{- end -}}
+{{- end -}}
+image: {{ ternary (printf "%s:%s" $repository ($tag | default $root.Chart.AppVersion)) (printf "%s@%v" $repository $image.digest) (not $image.digest) | quote }}
+{{- with $root.Values.image.pullPolicy }}
+imagePullPolicy: {{ . }}
 {{- end }}
 {{- end }}
+
+{{/* Takes the root and a container's security context. Prints it, less any default that the user's values contradict. */}}
+{{- define "weir.securityContext" -}}
+{{- $context := last . | default dict -}}
+{{- $pod := (first .).Values.podSecurityContext | default dict -}}
+{{- if eq (dig "runAsUser" (dig "runAsUser" "" $pod) $context | toString) "0" -}}
+{{- $context = omit $context "runAsNonRoot" -}}
+{{- end -}}
+{{- if $context.privileged -}}
+{{- $context = omit $context "allowPrivilegeEscalation" -}}
+{{- end -}}
+{{ toYaml $context }}
 {{- end }}
 
 {{- define "weir.env" -}}
@@ -58,6 +81,11 @@
   valueFrom: { fieldRef: { fieldPath: status.podIP } }
 - name: HOST_IP
   valueFrom: { fieldRef: { fieldPath: status.hostIP } }
+{{- end }}
+
+{{/* Empty if there are no probes. */}}
+{{- define "weir.health.port" -}}
+{{ with .Values.operatorHealth }}{{ .port | default 8085 }}{{ end }}
 {{- end }}
 
 {{- define "weir.probes" -}}

@@ -1,8 +1,39 @@
 {{/* What the chart needs to know of the user's settings, and those that it adds. */}}
 
-{{- define "weir.config.file" -}}
-{{- with .Values.defaultConfiguration -}}
-{{ ternary "config.yaml" "flink-conf.yaml" (and (not (get . "flink-conf.yaml")) (not (empty (get . "config.yaml")))) }}
+{{/* Sets .Weir.settings to the user's `text`, and the `file` that holds it in the ConfigMap. */}}
+{{- define "weir.config.choose" }}
+{{- $given := .Values.defaultConfiguration }}
+{{- $value := ternary "config.yaml" "flink-conf.yaml" (hasKey $given "config.yaml") }}
+{{- if and $given.create (hasKey $given "config.yaml") (hasKey $given "flink-conf.yaml") }}
+{{- $value = or $given.prefer (include "weir.config.inUse" .) }}
+{{- $ignored := without (list "config.yaml" "flink-conf.yaml") $value | first }}
+{{- $cure := ternary "Remove one, or choose with defaultConfiguration.prefer." "That follows defaultConfiguration.prefer." (not $given.prefer) }}
+{{- include "weir.note" (list .Weir (printf "defaultConfiguration has both flink-conf.yaml and config.yaml, and %s is ignored. %s" $ignored $cure)) }}
+{{- end }}
+{{- $settings := dict "file" $value "text" (get $given $value) }}
+{{- /* Apache's 1.16 reads either value as YAML. The flat format has no nesting, so Weir would not start on it. */}}
+{{- if and $given.create (eq $value "flink-conf.yaml") (regexMatch `(?m)^[^\s#][^\s#]*:[ \t]*(#.*)?\r?\n(\s*(#.*)?\n)*[ ]+[^\s#]` $settings.text) }}
+{{- $_ := set $settings "file" "config.yaml" }}
+{{- include "weir.note" (list .Weir "defaultConfiguration.flink-conf.yaml has nested keys, so it is read as YAML. Rename it to config.yaml.") }}
+{{- end }}
+{{- $_ := set .Weir "settings" $settings }}
+{{- end }}
+
+{{/* Which of two files to take. An install keeps its own, since a switch would change every job's defaults. */}}
+{{- define "weir.config.inUse" }}
+{{- $namespace := .Release.Namespace }}
+{{- $name := include "weir.config.name" . }}
+{{- /* This upgrade may be renaming the ConfigMap. */}}
+{{- range ((((lookup "apps/v1" "Deployment" $namespace (include "weir.operator.name" .)).spec).template).spec).volumes }}
+{{- if eq .name "flink-operator-config-volume" }}
+{{- $name = (.configMap).name | default $name }}
+{{- end }}
+{{- end }}
+{{- with (lookup "v1" "ConfigMap" $namespace $name).data }}
+{{- ternary "flink-conf.yaml" "config.yaml" (hasKey . "flink-conf.yaml") }}
+{{- else }}
+{{- /* A list has an answer even when it is empty, unless the chart cannot look. */}}
+{{- ternary "flink-conf.yaml" "config.yaml" (or .Release.IsUpgrade (empty (lookup "v1" "ConfigMap" $namespace ""))) }}
 {{- end }}
 {{- end }}
 
@@ -21,9 +52,8 @@
 {{/* Takes the root and a pattern for a key under `kubernetes.operator.`. Prints the user's values for it, one a line. */}}
 {{- define "weir.settings" -}}
 {{- $root := index . 0 }}
-{{- $file := include "weir.config.file" $root }}
-{{- $text := get $root.Values.defaultConfiguration $file | default "" }}
-{{- if eq $file "config.yaml" }}
+{{- $text := $root.Weir.settings.text }}
+{{- if eq $root.Weir.settings.file "config.yaml" }}
 {{- $text = include "weir.flatten" (list "" (fromYaml $text)) }}
 {{- end }}
 {{- if $root.Values.defaultConfiguration.create }}
@@ -38,12 +68,17 @@
 {{ include "weir.settings" . | splitList "\n" | last | lower }}
 {{- end }}
 
+{{/* An emptied value means Kubernetes' default. */}}
+{{- define "weir.operator.replicas" -}}
+{{ dig "replicas" 1 .Values }}
+{{- end }}
+
 {{/*
 `required` if two operators are meant to be alive at once. Otherwise `default` if they may use a Lease, since an
 eviction or `kubectl scale` still makes two.
 */}}
 {{- define "weir.election.mode" -}}
-{{- if or (gt (int .Values.replicas) 1) (ne (toString (.Values.strategy).type) "Recreate") }}
+{{- if or (gt (include "weir.operator.replicas" . | int) 1) (ne (toString .Values.strategy.type) "Recreate") }}
 {{- if not (has (include "weir.switch" (list . `leader-election\.enabled`)) (list "" "true")) }}
 {{- fail "defaultConfiguration turns kubernetes.operator.leader-election.enabled off, but two operators could run at once; remove that setting, or use replicas: 1 with strategy.type: Recreate" }}
 {{- end -}}
@@ -68,15 +103,15 @@ default
 {{- define "weir.metrics.addsReporter" -}}
 {{- $reporters := include "weir.settings" (list . `metrics\.reporter\.[^.:]+\.(factory\.)?class`) }}
 {{- $exists := regexMatch `(?m)^org\.apache\.flink\.metrics\.prometheus\.PrometheusReporter(Factory)?$` $reporters }}
-{{- if and ((.Values.metrics).serviceMonitor).create .Values.defaultConfiguration.create (not $exists) }}true{{ end -}}
+{{- if and .Values.metrics.serviceMonitor.create .Values.defaultConfiguration.create (not $exists) }}true{{ end -}}
 {{- end }}
 
 {{- define "weir.metrics.port" -}}
-{{- if (.Values.metrics).port -}}
+{{- if .Values.metrics.port -}}
 {{ .Values.metrics.port }}
 {{- else if include "weir.metrics.addsReporter" . -}}
 9249
-{{- else if ((.Values.metrics).serviceMonitor).create -}}
+{{- else if .Values.metrics.serviceMonitor.create -}}
 {{ fail "metrics.serviceMonitor needs metrics.port; set it to the port of the Prometheus reporter in your configuration" }}
 {{- end }}
 {{- end }}

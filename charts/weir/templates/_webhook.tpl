@@ -1,7 +1,7 @@
 {{/* Takes the root and `validator` or `mutator`. Non-empty if that half of the webhook is wanted. */}}
 {{- define "weir.webhook.wants" -}}
 {{- $webhook := (index . 0).Values.webhook -}}
-{{- $own := (get $webhook (index . 1) | default dict).create -}}
+{{- $own := (get $webhook (index . 1)).create -}}
 {{- if ternary $webhook.create $own (kindIs "invalid" $own) }}true{{ end -}}
 {{- end }}
 
@@ -17,13 +17,12 @@
 {{- end }}
 
 {{- define "weir.webhook.replicas" -}}
-{{- $own := .Values.webhook.replicas -}}
-{{ ternary (max 1 .Values.replicas) (int $own) (kindIs "invalid" $own) }}
+{{ dig "replicas" (max 1 .Values.replicas) .Values.webhook }}
 {{- end }}
 
 {{/* `weir`, `cert-manager` or `secret`. */}}
 {{- define "weir.webhook.issuer" -}}
-{{ (.Values.webhook.certificate).source | default "weir" }}
+{{ .Values.webhook.certificate.source | default "weir" }}
 {{- end }}
 
 {{/* Who owns the configurations: `self` or `chart`. */}}

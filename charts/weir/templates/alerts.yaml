@@ -1,4 +1,5 @@
-{{- if ((.Values.metrics).alerts).create }}
+{{- include "weir.readValues" . -}}
+{{- if .Values.metrics.alerts.create }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

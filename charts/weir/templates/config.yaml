@@ -1,6 +1,6 @@
+{{- include "weir.readValues" . -}}
 {{- $given := .Values.defaultConfiguration }}
 {{- if $given.create }}
-{{- $file := include "weir.config.file" . }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -9,11 +9,11 @@ metadata:
   labels:
     {{- include "weir.operator.labels" . | nindent 4 }}
 data:
-  {{ $file }}: |
+  {{ .Weir.settings.file }}: |
     {{- if $given.append }}
     {{- .Files.Get "conf/flink-conf.yaml" | nindent 4 }}
     {{- end }}
-    {{- with get $given $file }}
+    {{- with .Weir.settings.text }}
     {{- /* YAML may open with a document marker, which must not follow the built-in lines. */}}
     {{- trimPrefix "---\n" . | nindent 4 }}
     {{- end }}
@@ -24,11 +24,11 @@ data:
     kubernetes.operator.metrics.reporter.prom.factory.class: org.apache.flink.metrics.prometheus.PrometheusReporterFactory
     kubernetes.operator.metrics.reporter.prom.port: {{ include "weir.metrics.port" . }}
     {{- end }}
-    {{- with .Values.operatorHealth }}
+    {{- with include "weir.health.port" . }}
     kubernetes.operator.health.probe.enabled: true
-    kubernetes.operator.health.probe.port: {{ .port }}
+    kubernetes.operator.health.probe.port: {{ . }}
     {{- end }}
-  {{- if eq .Values.logging.framework "log4j2" }}
+  {{- if ne (toString .Values.logging.framework) "logback" }}
   {{- $builtIn := ternary (.Files.Get "conf/log4j-console.properties") "" $given.append }}
   {{- with list $builtIn (get $given "log4j-console.properties") | compact }}
   log4j-console.properties: {{ join "\n" . | toYaml | indent 2 | trim }}

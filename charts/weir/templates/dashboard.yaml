@@ -1,4 +1,5 @@
-{{- if ((.Values.metrics).dashboard).create }}
+{{- include "weir.readValues" . -}}
+{{- if .Values.metrics.dashboard.create }}
 {{- /* Grafana's sidecar looks for this label unless it is told otherwise. */}}
 {{- $labels := merge (dict) (.Values.metrics.dashboard.labels | default dict) (dict "grafana_dashboard" "1") }}
 apiVersion: v1

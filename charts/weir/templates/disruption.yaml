@@ -1,5 +1,6 @@
-{{- $budget := .Values.podDisruptionBudget | default dict }}
-{{- $replicas := dict "operator" .Values.replicas }}
+{{- include "weir.readValues" . -}}
+{{- $budget := .Values.podDisruptionBudget }}
+{{- $replicas := dict "operator" (include "weir.operator.replicas" .) }}
 {{- if include "weir.webhook.enabled" . }}
 {{- $_ := set $replicas "webhook" (include "weir.webhook.replicas" .) }}
 {{- end }}
@@ -16,7 +17,7 @@ metadata:
   labels:
     {{- include (printf "weir.%s.labels" $component) $ | nindent 4 }}
 spec:
-  maxUnavailable: {{ toYaml $budget.maxUnavailable }}
+  maxUnavailable: {{ dig "maxUnavailable" 1 $budget | toYaml }}
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:

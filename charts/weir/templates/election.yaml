@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{- define "weir.election.rules" -}}
 # Kubernetes cannot limit `create` by name.
 - apiGroups: [coordination.k8s.io]

@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{- define "weir.job.rules" -}}
 # A JobManager starts its TaskManagers, keeps HA data in ConfigMaps, and makes its Deployment their owner.
 - apiGroups: [""]

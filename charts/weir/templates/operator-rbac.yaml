@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{- define "weir.operator.rules" -}}
 - apiGroups: [flink.apache.org]
   resources: [flinkdeployments, flinksessionjobs]

@@ -1,6 +1,4 @@
-{{- if hasSuffix "apache/flink-kubernetes-operator" .Values.image.repository }}
-{{- fail "image.repository names Apache's operator, which this chart cannot run; set it and image.tag to Weir's image" }}
-{{- end }}
+{{- include "weir.readValues" . -}}
 {{- $name := include "weir.operator.name" . }}
 {{- $labels := include "weir.pod.labels" (list . (include "weir.operator.labels" .)) }}
 {{- $pod := .Values.operatorPod }}
@@ -8,6 +6,21 @@
 {{- $annotations := dict "kubectl.kubernetes.io/default-container" "operator" }}
 {{- /* These are read at start-up, so a change to them must replace the pods. */}}
 {{- $_ := set $annotations "checksum/start-up" (list $election (include "weir.metrics.addsReporter" .) | toJson | sha256sum) }}
+{{- $volumes := ternary (.Values.operatorVolumes.data | default list) list .Values.operatorVolumes.create }}
+{{- $mounts := ternary (.Values.operatorVolumeMounts.data | default list) list .Values.operatorVolumeMounts.create }}
+{{- $defined := list }}
+{{- range $volumes }}
+{{- $defined = append $defined .name }}
+{{- end }}
+{{- $mounted := list }}
+{{- range concat (list (dict "volumeMounts" $mounts)) ($pod.initContainers | default list) ($pod.sidecarContainers | default list) }}
+{{- range .volumeMounts }}
+{{- $mounted = append $mounted .name }}
+{{- end }}
+{{- end }}
+{{- /* Values for Apache's chart may define or mount the volume for downloads by the name that it has there. */}}
+{{- $named := concat $defined $mounted }}
+{{- $artifacts := ternary "flink-artifacts-volume" "flink-artifacts" (and (has "flink-artifacts-volume" $named) (not (has "flink-artifacts" $named))) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -15,15 +28,20 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels:
     {{- $labels | nindent 4 }}
+  {{- /* Helm prints no notes under `helm template`, or for a subchart. */}}
+  {{- with .Weir.notes }}
+  annotations:
+    {{- dict "weir.flink.apache.org/notes" (join "\n" .) | toYaml | nindent 4 }}
+  {{- end }}
 spec:
-  replicas: {{ int .Values.replicas }}
+  replicas: {{ include "weir.operator.replicas" . }}
   strategy:
-    {{- if eq (toString (.Values.strategy).type) "Recreate" }}
+    {{- if eq (toString .Values.strategy.type) "Recreate" }}
     {{- toYaml .Values.strategy | nindent 4 }}
     {{- else }}
     {{- /* Kubernetes' defaults, spelled out: server-side apply would keep them on a return to Recreate, which forbids them. */}}
     {{- $defaults := dict "type" "RollingUpdate" "rollingUpdate" (dict "maxSurge" "25%" "maxUnavailable" "25%") }}
-    {{- mergeOverwrite $defaults (.Values.strategy | default dict) | toYaml | nindent 4 }}
+    {{- mergeOverwrite $defaults .Values.strategy | toYaml | nindent 4 }}
     {{- end }}
   selector:
     matchLabels:
@@ -40,8 +58,7 @@ spec:
       {{- include "weir.unlessEmpty" (pick $pod "initContainers") | trim | nindent 6 }}
       containers:
         - name: operator
-          image: {{ include "weir.image" (list . .Values.image) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "weir.image" (list . "image" .Values.image) | nindent 10 }}
           env:
             {{- include "weir.env" . | nindent 12 }}
             - name: OPERATOR_NAME
@@ -64,14 +81,15 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
           ports:
-            {{- with .Values.operatorHealth }}
-            - { name: health-port, containerPort: {{ .port }} }
+            {{- with include "weir.health.port" . }}
+            - { name: health-port, containerPort: {{ . }} }
             {{- end }}
             {{- with include "weir.metrics.port" . }}
             - { name: metrics, containerPort: {{ . }} }
             {{- end }}
           {{- include "weir.probes" . | trim | nindent 10 }}
-          {{- include "weir.unlessEmpty" (dict "envFrom" $pod.envFrom "resources" $pod.resources "securityContext" .Values.operatorSecurityContext) | trim | nindent 10 }}
+          {{- $security := include "weir.securityContext" (list . .Values.operatorSecurityContext) | fromYaml }}
+          {{- include "weir.unlessEmpty" (dict "envFrom" $pod.envFrom "resources" $pod.resources "securityContext" $security) | trim | nindent 10 }}
           {{- with .Values.postStart }}
           lifecycle:
             postStart:
@@ -81,12 +99,12 @@ spec:
             - { name: flink-operator-config-volume, mountPath: /opt/flink/conf, readOnly: true }
             {{- /* The root file system is read-only, so downloads always need a volume. */}}
             {{- $mountsArtifacts := false }}
-            {{- range ternary (.Values.operatorVolumeMounts.data | default list) (list) .Values.operatorVolumeMounts.create }}
-            {{- $mountsArtifacts = or $mountsArtifacts (eq (clean .mountPath) "/opt/flink/artifacts") }}
+            {{- range $mounts }}
+            {{- $mountsArtifacts = or $mountsArtifacts (eq (toString .mountPath | clean) "/opt/flink/artifacts") }}
             {{- list . | toYaml | nindent 12 }}
             {{- end }}
             {{- if not $mountsArtifacts }}
-            - { name: flink-artifacts, mountPath: /opt/flink/artifacts }
+            - { name: {{ $artifacts }}, mountPath: /opt/flink/artifacts }
             {{- end }}
             {{- if .Values.tls.create }}
             - { name: flink-operator-cert-secret, mountPath: /opt/flink/tls-cert, readOnly: true }
@@ -98,20 +116,19 @@ spec:
         - name: flink-operator-config-volume
           configMap:
             name: {{ include "weir.config.name" . | quote }}
-        {{- $volumes := ternary (.Values.operatorVolumes.data | default list) (list) .Values.operatorVolumes.create }}
-        {{- $hasArtifacts := false }}
-        {{- range $volumes }}
-        {{- $hasArtifacts = or $hasArtifacts (eq .name "flink-artifacts") }}
-        {{- list . | toYaml | nindent 8 }}
+        {{- with $volumes }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
-        {{- if not $hasArtifacts }}
-        - name: flink-artifacts
+        {{- range list "flink-artifacts" "flink-artifacts-volume" }}
+        {{- if and (or (eq . $artifacts) (has . $mounted)) (not (has . $defined)) }}
+        - name: {{ . }}
           emptyDir: {}
+        {{- end }}
         {{- end }}
         {{- if .Values.tls.create }}
         - name: flink-operator-cert-secret
           secret:
-            secretName: {{ quote .Values.tls.secretName }}
+            secretName: {{ required "tls.create is true; set tls.secretName to the Secret with the stores" .Values.tls.secretName | quote }}
             # So that the operator can start before the certificate is issued.
             optional: true
         {{- end }}

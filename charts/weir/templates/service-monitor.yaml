@@ -1,7 +1,8 @@
-{{- $monitor := (.Values.metrics).serviceMonitor | default dict }}
+{{- include "weir.readValues" . -}}
+{{- $monitor := .Values.metrics.serviceMonitor }}
 {{- if $monitor.create }}
 {{- $operator := include "weir.operator.name" . }}
-{{- $name := printf "%s-metrics" (trunc 55 $operator | trimSuffix "-") }}
+{{- $name := include "weir.service.name" (list $operator "metrics") }}
 {{- $labels := include "weir.operator.labels" . }}
 apiVersion: v1
 kind: Service

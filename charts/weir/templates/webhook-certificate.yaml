@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{- if and (include "weir.webhook.enabled" .) (eq (include "weir.webhook.issuer" .) "cert-manager") }}
 {{- $name := include "weir.webhook.name" . }}
 {{- $authority := printf "%s-ca" $name }}

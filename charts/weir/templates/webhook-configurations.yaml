@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{/* The same configurations that the webhook writes when it registers itself. */}}
 
 {{/* Takes an object and a key. A CEL expression for that label's value, empty if it is absent. */}}
@@ -27,8 +28,10 @@ metadata:
   labels:
     {{- include "weir.webhook.labels" $ | nindent 4 }}
     weir.flink.apache.org/release: {{ quote $.Release.Name }}
-  {{- if eq $issuer "cert-manager" }}
   annotations:
+    # Or AKS adds terms to the namespaceSelector, and the next server-side apply conflicts.
+    admissions.enforcer/disabled: "true"
+  {{- if eq $issuer "cert-manager" }}
     cert-manager.io/inject-ca-from: {{ printf "%s/%s" $.Release.Namespace $service | quote }}
   {{- end }}
 webhooks:

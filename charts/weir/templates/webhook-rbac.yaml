@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{/* Takes the name shared by the two configurations and by this ClusterRole, which owns them. */}}
 {{- define "weir.webhook.registrationRules" -}}
 # Kubernetes cannot limit `create` by name.

@@ -1,3 +1,4 @@
+{{- include "weir.readValues" . -}}
 {{- if include "weir.webhook.enabled" . }}
 {{- $name := include "weir.webhook.name" . }}
 {{- $labels := include "weir.pod.labels" (list . (include "weir.webhook.labels" .)) }}
@@ -47,8 +48,7 @@ spec:
       {{- include "weir.pod.fields" (list . $affinity) | trim | nindent 6 }}
       containers:
         - name: webhook
-          image: {{ include "weir.image" (list . .Values.webhook.image) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "weir.image" (list . "webhook.image" .Values.webhook.image) | nindent 10 }}
           args:
             {{- include "weir.webhook.args" . | nindent 12 }}
           env:
@@ -57,16 +57,17 @@ spec:
               value: {{ quote $name }}
             - name: WEBHOOK_RELEASE
               value: {{ quote .Release.Name }}
-            {{- with (($pod.webhook).container).env }}
+            {{- with $pod.webhook.container.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
           ports:
             - { name: https, containerPort: 9443 }
-            {{- with .Values.operatorHealth }}
-            - { name: health-port, containerPort: {{ .port }} }
+            {{- with include "weir.health.port" . }}
+            - { name: health-port, containerPort: {{ . }} }
             {{- end }}
           {{- include "weir.probes" . | trim | nindent 10 }}
-          {{- include "weir.unlessEmpty" (dict "resources" ($pod.webhook).resources "securityContext" .Values.webhookSecurityContext) | trim | nindent 10 }}
+          {{- $security := include "weir.securityContext" (list . .Values.webhookSecurityContext) | fromYaml }}
+          {{- include "weir.unlessEmpty" (dict "resources" $pod.webhook.resources "securityContext" $security) | trim | nindent 10 }}
           volumeMounts:
             - { name: flink-operator-config-volume, mountPath: /opt/flink/conf, readOnly: true }
             {{- if $secret }}
