@@ -1,11 +1,11 @@
-//! Weir's chart over the job account that another release left, whose tokens running JobManagers hold.
+//! What Weir's chart does that only an API server can show. `e2e/chart` checks the rest.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use weir_stage::{Stage, repository, say};
+use weir_stage::{Progress, Stage, repository, say, wait_for};
 
 const OLD_RELEASE: &str = "flink-kubernetes-operator";
 
@@ -15,6 +15,7 @@ enum Way {
     Template(&'static str),
 }
 
+/// Another release left the account, and running JobManagers hold its tokens.
 pub async fn keeps_the_job_account(stage: &mut Stage) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (old_chart, chart) = (folder.path().display().to_string(), repository("charts/weir").display().to_string());
@@ -69,6 +70,182 @@ pub async fn keeps_the_job_account(stage: &mut Stage) -> Result<()> {
         say(format_args!("kept the account in {}", inherited.join(" and ")));
     }
     Ok(())
+}
+
+pub async fn keeps_the_settings_file_in_use(stage: &mut Stage) -> Result<()> {
+    const FLAT: &str = "flink-conf.yaml";
+    const YAML: &str = "config.yaml";
+    let both = |name, prefer| json!({ FLAT: "from: flink-conf.yaml", YAML: "from: config.yaml", "name": name, "prefer": prefer });
+    // Each release's values, from its install to its last upgrade, and the file that each must leave in force.
+    let histories = [
+        vec![(both("a", ""), YAML), (both("a", ""), YAML), (both("renamed", ""), YAML), (both("a", FLAT), FLAT)],
+        vec![
+            (json!({ FLAT: "from: flink-conf.yaml", "name": "a" }), FLAT),
+            (both("a", ""), FLAT),
+            (both("renamed", ""), FLAT),
+            (both("a", YAML), YAML),
+            (both("a", ""), YAML),
+        ],
+    ];
+    for program in ["helm", "helm3"] {
+        for (number, history) in histories.iter().enumerate() {
+            let namespace = format!("{program}-{number}");
+            for (given, file) in history {
+                let values = json!({ "defaultConfiguration": given, "webhook": { "create": false }, "rbac": { "create": false } });
+                let printed = install(stage, program, &namespace, &file_of(&values)?, &["--create-namespace"]).await?;
+
+                let name = given["name"].as_str().context("the values name no ConfigMap")?;
+                let data = &get(stage, &["configmap", name, "--namespace", &namespace]).await?["data"];
+                let ignored = if *file == FLAT { YAML } else { FLAT };
+                let is_in_force = data[file].as_str().is_some_and(|text| text.contains(&format!("from: {file}")));
+                ensure!(is_in_force && data[ignored].is_null(), "{program} with {given} wrote {data}");
+                let is_noted = printed.contains(&format!("and {ignored} is ignored"));
+                ensure!(is_noted == given[ignored].is_string(), "{program} with {given} printed {printed}");
+            }
+        }
+    }
+    Ok(())
+}
+
+pub async fn takes_apaches_values(stage: &mut Stage) -> Result<()> {
+    stage.control.kubectl(&["create", "namespace", "orders"]).await?;
+    let notes = [
+        ("for-apaches-chart", "Note: jvmArgs has no effect"),
+        ("values-quoted-numbers", "Weir manages the Flink resources in every namespace"),
+        ("values-unknown-keys", "Note: watchNamespace is not a value of this chart, and is ignored. Did you mean"),
+    ];
+    for program in ["helm", "helm3"] {
+        for (name, note) in notes {
+            let values = repository(&format!("testdata/values/{name}.yaml"));
+            let printed = install(stage, program, program, &values, &["--create-namespace"]).await?;
+            ensure!(printed.contains(note), "{program} with {name} printed {printed}");
+            helm(stage, program, &["uninstall", "weir", "--namespace", program]).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Neither OpenShift, AKS nor Argo CD runs here. The API server plays the part of each that concerns the chart.
+pub async fn suits_each_platform(stage: &mut Stage) -> Result<()> {
+    for namespace in ["weir", "orders"] {
+        stage.control.kubectl(&["create", "namespace", namespace]).await?;
+    }
+    let values = file_of(&json!({ "watchNamespaces": ["orders"] }))?;
+    install(stage, "helm", "weir", &values, &[]).await?;
+    opts_out_of_the_enforcer(stage, &values).await?;
+    leaves_the_user_to_the_cluster(stage, &values).await?;
+    adds_to_argo_cds_settings(stage).await
+}
+
+async fn opts_out_of_the_enforcer(stage: &Stage, values: &Path) -> Result<()> {
+    const OPT_OUT: &str = "admissions.enforcer/disabled";
+    let configurations =
+        ["validating", "mutating"].map(|half| format!("{half}webhookconfiguration/weir-webhook.weir.chart"));
+    let mut selectors = Vec::new();
+    for name in &configurations {
+        let stored = get(stage, &[name]).await?;
+        ensure!(stored["metadata"]["annotations"][OPT_OUT] == "true", "{name} has {}", stored["metadata"]);
+        selectors.push(stored["webhooks"][0]["namespaceSelector"].clone());
+
+        // As AKS leaves one that was installed without the annotation.
+        stage.control.kubectl(&["annotate", name, &format!("{OPT_OUT}-")]).await?;
+        let term = json!({ "key": "control-plane", "operator": "DoesNotExist" });
+        let patch = json!([{ "op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-", "value": term }]);
+        let patch = format!("--patch={patch}");
+        stage.control.kubectl(&["patch", name, "--type=json", "--field-manager=admissionsenforcer", &patch]).await?;
+    }
+
+    let conflict = install(stage, "helm", "weir", values, &[]).await.err().context("the upgrade met no conflict")?;
+    ensure!(conflict.to_string().contains("admissionsenforcer"), "{conflict}");
+    install(stage, "helm", "weir", values, &["--force-conflicts"]).await?;
+    install(stage, "helm", "weir", values, &[]).await?;
+    for (name, selector) in configurations.iter().zip(selectors) {
+        let stored = get(stage, &[name]).await?;
+        let is_restored = stored["webhooks"][0]["namespaceSelector"] == selector;
+        ensure!(is_restored && stored["metadata"]["annotations"][OPT_OUT] == "true", "{name} is {stored}");
+    }
+    Ok(())
+}
+
+/// Under the restricted Pod Security Standard, and a policy that allows only one range of users, as OpenShift does.
+async fn leaves_the_user_to_the_cluster(stage: &Stage, values: &Path) -> Result<()> {
+    stage.control.kubectl(&["label", "namespace", "weir", "pod-security.kubernetes.io/enforce=restricted"]).await?;
+    let pods = json!({ "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"] });
+    let expression = "([object.spec.securityContext] + object.spec.containers.map(it, it.securityContext))\
+                      .all(it, !has(it.runAsUser) || it.runAsUser >= 1000650000 && it.runAsUser < 1000660000)";
+    let validations = json!([{ "expression": expression, "message": "the user is out of range" }]);
+    for (kind, spec) in [
+        (
+            "ValidatingAdmissionPolicy",
+            json!({ "matchConstraints": { "resourceRules": [pods] }, "validations": validations }),
+        ),
+        ("ValidatingAdmissionPolicyBinding", json!({ "policyName": "users", "validationActions": ["Deny"] })),
+    ] {
+        let version = "admissionregistration.k8s.io/v1";
+        create(
+            stage,
+            json!({ "apiVersion": version, "kind": kind, "metadata": { "name": "users" }, "spec": spec }),
+            &[],
+        )
+        .await?;
+    }
+    let admit = async |deployment: &str| {
+        let spec =
+            get(stage, &["deployment", deployment, "--namespace=weir"]).await?["spec"]["template"]["spec"].take();
+        let pod = json!({ "apiVersion": "v1", "kind": "Pod", "metadata": { "name": "trial" }, "spec": spec });
+        create(stage, pod, &["--namespace=weir", "--dry-run=server"]).await
+    };
+
+    install(stage, "helm", "weir", values, &["--set=podSecurityContext.runAsUser=9999"]).await?;
+    wait_for("the policy refuses a fixed user", async || {
+        let answer = format!("{:?}", admit("weir-operator").await.map_err(|error| error.to_string()));
+        Ok(Progress::when(answer.contains("the user is out of range"), answer))
+    })
+    .await?;
+    for flags in [&[][..], &["--set=podSecurityContext.runAsUser=1000650000"]] {
+        install(stage, "helm", "weir", values, flags).await?;
+        for deployment in ["weir-operator", "weir-webhook"] {
+            admit(deployment).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn adds_to_argo_cds_settings(stage: &Stage) -> Result<()> {
+    stage.control.kubectl(&["create", "configmap", "argocd-cm", "--from-literal=theirs=kept"]).await?;
+    let patch = format!("--patch-file={}", repository("charts/weir/argocd/argocd-cm.yaml").display());
+    stage.control.kubectl(&["patch", "configmap", "argocd-cm", &patch]).await?;
+
+    let data = &get(stage, &["configmap", "argocd-cm"]).await?["data"];
+    ensure!(data["theirs"] == "kept", "the patch left {data}");
+    for kind in ["FlinkDeployment", "FlinkSessionJob", "FlinkStateSnapshot", "FlinkBlueGreenDeployment"] {
+        let check = data[format!("resource.customizations.health.flink.apache.org_{kind}")].as_str();
+        ensure!(check.is_some_and(|check| check.contains("Degraded")), "there is no check for {kind} in {data}");
+    }
+    Ok(())
+}
+
+/// Installs or upgrades the release `weir`, and returns what Helm printed.
+async fn install(stage: &Stage, program: &str, namespace: &str, values: &Path, flags: &[&str]) -> Result<String> {
+    let (chart, values) = (repository("charts/weir").display().to_string(), format!("--values={}", values.display()));
+    let upgrade = ["upgrade", "--install", "weir", &chart, "--skip-crds", "--namespace", namespace, &values];
+    helm(stage, program, &[&upgrade[..], flags].concat()).await
+}
+
+async fn get(stage: &Stage, object: &[&str]) -> Result<Value> {
+    Ok(serde_json::from_str(&stage.control.kubectl(&[&["get", "--output=json"][..], object].concat()).await?)?)
+}
+
+async fn create(stage: &Stage, object: Value, flags: &[&str]) -> Result<()> {
+    let file = file_of(&object)?;
+    let file_flag = format!("--filename={}", file.display());
+    stage.control.kubectl(&[&["create", &file_flag][..], flags].concat()).await.map(drop)
+}
+
+fn file_of(value: &Value) -> Result<tempfile::TempPath> {
+    let file = tempfile::NamedTempFile::new()?.into_temp_path();
+    fs::write(&file, value.to_string())?;
+    Ok(file)
 }
 
 /// A chart that leaves what Apache's does.

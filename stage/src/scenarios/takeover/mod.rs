@@ -62,6 +62,9 @@ pub fn scenarios() -> Vec<Scenario> {
             take_over(stage, false).await
         }),
         Scenario::new("takeover::the_chart_keeps_the_job_account", chart::keeps_the_job_account),
+        Scenario::new("takeover::the_chart_keeps_the_settings_file_in_use", chart::keeps_the_settings_file_in_use),
+        Scenario::new("takeover::the_chart_takes_apaches_values", chart::takes_apaches_values),
+        Scenario::new("takeover::the_chart_suits_each_platform", chart::suits_each_platform),
     ]
 }
 
