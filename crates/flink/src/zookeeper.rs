@@ -33,13 +33,15 @@ pub enum Error {
     Failed { quorum: String, root: String, cause: zk::Error },
 }
 
-pub async fn contents(cluster_name: &str, config: &FlinkConfig) -> Result<HaContents, Error> {
+/// With `only`, other jobs and their checkpoints are left out.
+pub async fn contents(cluster_name: &str, config: &FlinkConfig, only: Option<&str>) -> Result<HaContents, Error> {
     let layout = Layout::of(cluster_name, config)?;
     let root = &layout.root;
     layout
         .session(async |client| {
             let mut found = HaContents { anything: client.check_stat(root).await?.is_some(), ..HaContents::default() };
-            for job in children(client, &format!("{root}{JOBS}")).await? {
+            let jobs = children(client, &format!("{root}{JOBS}")).await?;
+            for job in jobs.iter().filter(|job| only.is_none_or(|only| only == *job)) {
                 found.job = true;
                 // Flink makes the parent as the job starts, long before a checkpoint completes.
                 let checkpoints = children(client, &format!("{root}{JOBS}/{job}/checkpoints")).await?;

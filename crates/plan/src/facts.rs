@@ -1,5 +1,6 @@
 //! What a planner can ask, and the answers so far.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
@@ -35,6 +36,11 @@ pub enum Query {
         pod: String,
     },
     Ha(FlinkConfig),
+    /// The part of that which is filed under one job's id.
+    JobHa {
+        config: FlinkConfig,
+        job: String,
+    },
     Ingress,
     SessionJobs,
     LastException,
@@ -81,6 +87,7 @@ pub enum FlinkQuery {
     Checkpointing(String),
     Counters(String),
     Requirements(String),
+    Parallelism(String),
     JobMetrics { job: String, timeout: Option<Duration> },
     Savepoint { job: String, trigger_id: String },
     Checkpoint { job: String, trigger_id: String },
@@ -101,6 +108,7 @@ pub struct Facts {
     pub crash_log: Option<String>,
     /// One entry for each place asked about, since an upgrade can move the metadata.
     pub ha: Vec<(FlinkConfig, Result<HaContents, String>)>,
+    pub job_ha: Vec<(FlinkConfig, Result<HaContents, String>)>,
     pub ingress: Option<Option<Box<Ingress>>>,
     /// The names of the FlinkSessionJobs that name this cluster.
     pub session_jobs: Option<Vec<String>>,
@@ -134,6 +142,8 @@ pub struct Facts {
     pub checkpointing: Option<Result<Checkpointing, RestError>>,
     pub counters: Option<Result<JobCounters, RestError>>,
     pub requirements: Option<Result<Requirements, RestError>>,
+    /// By vertex id. Empty until the job has been set up.
+    pub parallelism: Option<Result<BTreeMap<String, i32>, RestError>>,
     pub job_metrics: Option<Result<JobMetrics, RestError>>,
     pub savepoint: Option<Result<Operation<String>, RestError>>,
     pub checkpoint: Option<Result<Operation<i64>, RestError>>,

@@ -177,6 +177,7 @@ impl Sim {
             Query::MountFailure { .. } => facts.mount_failure = Some(Some("the ConfigMap is not found".into())),
             Query::CrashLog { .. } => facts.crash_log = Some("Caused by: java.io.IOException: cannot restore".into()),
             Query::Ha(config) => facts.ha.push((config, Ok(cluster.ha.contents()))),
+            Query::JobHa { config, job } => facts.job_ha.push((config, Ok(cluster.ha.contents_of(&job)))),
             Query::Ingress => facts.ingress = Some(cluster.ingress.clone()),
             Query::SessionJobs => {
                 facts.session_jobs = Some(self.session_jobs.iter().map(|(name, _)| name.to_string()).collect())

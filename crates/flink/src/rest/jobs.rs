@@ -57,6 +57,22 @@ impl Rest {
         Ok(self.get::<Reply>(job_path(job, "")).await?.job_type.as_deref() == Some("BATCH"))
     }
 
+    /// The parallelism of each vertex, by its id. Empty until Flink's cache shows the job as set up.
+    pub async fn parallelism(&self, job: &str) -> Result<BTreeMap<String, i32>, RestError> {
+        #[derive(Deserialize)]
+        struct Reply {
+            #[serde(default)]
+            vertices: Vec<Vertex>,
+        }
+        #[derive(Deserialize)]
+        struct Vertex {
+            id: String,
+            parallelism: i32,
+        }
+        let reply: Reply = self.get_large(job_path(job, "")).await?;
+        Ok(reply.vertices.into_iter().map(|vertex| (vertex.id, vertex.parallelism)).collect())
+    }
+
     pub(super) async fn listed(&self, job: &str) -> Result<Listed, RestError> {
         let listed = self.listing().await?.into_iter().find(|listed| listed.jid == job);
         listed.ok_or_else(|| RestError::Refused { status: 404, message: format!("job {job} is not listed") })

@@ -13,7 +13,7 @@ async fn silence_is_an_error() {
         ("kubernetes.operator.flink.client.timeout", "200ms"),
     ]);
     let calls = tokio::spawn(async move {
-        let read = contents("orders", &config).await.map(drop);
+        let read = contents("orders", &config, None).await.map(drop);
         [read, remove_job_graphs("orders", &config).await, delete("orders", &config).await]
     });
     for outcome in calls.await.unwrap() {
@@ -23,6 +23,6 @@ async fn silence_is_an_error() {
 
 #[tokio::test]
 async fn a_missing_quorum_is_named() {
-    let error = contents("orders", &config(&[])).await.unwrap_err();
+    let error = contents("orders", &config(&[]), None).await.unwrap_err();
     assert!(error.to_string().starts_with("high-availability.zookeeper.quorum is unset"));
 }

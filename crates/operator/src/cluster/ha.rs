@@ -13,11 +13,17 @@ use super::{Live, Namespaced, changed_or_gone, fault};
 
 impl<K: Namespaced> Live<'_, K> {
     /// ZooKeeper being away is a fact for the planner; the API server being away ends the pass.
-    pub(super) async fn ha_contents(&self, config: &FlinkConfig) -> Result<Result<HaContents, String>, Fault> {
+    pub(super) async fn ha_contents(
+        &self,
+        config: &FlinkConfig,
+        job: Option<&str>,
+    ) -> Result<Result<HaContents, String>, Fault> {
         if in_zookeeper(config) {
-            return Ok(zookeeper::contents(&self.owner.name, config).await.map_err(|error| error.to_string()));
+            return Ok(zookeeper::contents(&self.owner.name, config, job).await.map_err(|error| error.to_string()));
         }
-        Ok(Ok(cluster::ha_contents(&self.ha_maps().await?)))
+        let mut maps = self.ha_maps().await?;
+        maps.retain(|map| job.is_none_or(|job| map.name_any().contains(job)));
+        Ok(Ok(cluster::ha_contents(&maps)))
     }
 
     pub(super) async fn delete_ha(&self, config: &FlinkConfig) -> Result<(), Fault> {

@@ -47,8 +47,12 @@ impl<K: Namespaced> Live<'_, K> {
             Query::MountFailure { pod } => facts.mount_failure = Some(self.mount_failure(&pod).await),
             Query::CrashLog { pod } => facts.crash_log = Some(self.crash_log(&pod).await),
             Query::Ha(config) => {
-                let contents = self.ha_contents(&config).await?;
+                let contents = self.ha_contents(&config, None).await?;
                 facts.ha.push((config, contents));
+            }
+            Query::JobHa { config, job } => {
+                let contents = self.ha_contents(&config, Some(&job)).await?;
+                facts.job_ha.push((config, contents));
             }
             Query::Ingress => {
                 facts.ingress = Some(self.api::<Ingress>().get_opt(name).await.map_err(fault)?.map(Box::new));
@@ -142,6 +146,7 @@ async fn ask_flink(rest: &Rest, query: FlinkQuery, facts: &mut Facts) {
         FlinkQuery::Counters(job) => facts.counters = Some(rest.counters(&job).await),
         FlinkQuery::JobMetrics { job, timeout } => facts.job_metrics = Some(rest.job_metrics(&job, timeout).await),
         FlinkQuery::Requirements(job) => facts.requirements = Some(rest.requirements(&job).await),
+        FlinkQuery::Parallelism(job) => facts.parallelism = Some(rest.parallelism(&job).await),
         FlinkQuery::Checkpoint { job, trigger_id } => {
             facts.checkpoint = Some(rest.checkpoint_status(&job, &trigger_id).await)
         }

@@ -120,6 +120,10 @@ pub fn answer(
             facts.checkpointing = Some(run.map(|_| checkpointing));
         }
         FlinkQuery::Requirements(_) => facts.requirements = Some(run.map(|run| run.requirements(config))),
+        FlinkQuery::Parallelism(_) => {
+            let sizes = |run: &mut Run| run.requirements(config).into_iter().map(|(id, it)| (id, it.upper)).collect();
+            facts.parallelism = Some(run.map(sizes));
+        }
         FlinkQuery::Savepoint { .. } => {
             let taken = || Operation::Completed(NEW_SAVEPOINT.into());
             facts.savepoint = Some(run.map(|run| if run.saved { taken() } else { Operation::Unknown }));

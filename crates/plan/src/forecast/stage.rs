@@ -132,6 +132,10 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
                 self.stage.assumptions.extend(assumed.then_some(METADATA));
                 facts.ha.push((config, Ok(contents)));
             }
+            Query::JobHa { config, .. } => {
+                let contents = self.cluster().ha(&config);
+                facts.job_ha.push((config, Ok(contents)));
+            }
             Query::Ingress => facts.ingress = Some(self.stage.ingresses.get(&name).cloned()),
             Query::SessionJobs => {
                 let tenants = self.cluster().runs.keys().filter(|tenant| *tenant != OWN);

@@ -93,6 +93,12 @@ impl Ha {
         }
     }
 
+    pub fn contents_of(&self, job: &str) -> HaContents {
+        let entry = self.jobs.get(job);
+        let newest_checkpoint = entry.and_then(|entry| Some(entry.checkpoint.as_ref()?.id));
+        HaContents { job: entry.is_some(), newest_checkpoint, ..self.contents() }
+    }
+
     pub fn erase(&mut self) {
         self.exists = false;
         self.jobs.clear();

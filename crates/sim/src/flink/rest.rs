@@ -78,6 +78,10 @@ impl JobManager {
                 let bounds = |job: &Job| [(VERTEX.into(), Bounds { lower: 1, upper: job.parallelism })].into();
                 facts.requirements = Some(job(&id).map(bounds));
             }
+            FlinkQuery::Parallelism(id) => {
+                let sizes = |job: &Job| job.has_graph.then(|| (VERTEX.into(), job.parallelism)).into_iter().collect();
+                facts.parallelism = Some(job(&id).map(sizes));
+            }
             FlinkQuery::Savepoint { job: id, trigger_id } => {
                 let operation =
                     job(&id).map_or(Operation::Unknown, |job| job.operation(&trigger_id, ground.now, str::to_owned));
