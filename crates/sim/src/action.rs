@@ -35,11 +35,16 @@ pub enum Action {
     DeleteHaMetadata,
     KillTaskManager,
     CancelFromOutside,
+    RescaleFromOutside(i32),
     /// Cuts the cluster's node off for this many seconds.
     Partition(Time),
     /// Has Flink leave the job out of its list for this many seconds.
     Unlist(Time),
     SavepointsFail(bool),
+    /// From now on, a job is cancelled before anyone can see it being.
+    CancelAtOnce,
+    /// From now on, the job's metrics ask for as many tasks as the autoscaler may give it.
+    Overload,
     Arrange(Circumstance),
     /// Stores an autoscaler's decision for the job's vertex.
     Decide(&'static str),
@@ -171,7 +176,10 @@ impl Sim {
                 cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.restart(5 * SECOND, now))
             }
             Action::CancelFromOutside => {
-                cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.cancel(now))
+                cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.cancel(&self.ground))
+            }
+            Action::RescaleFromOutside(tasks) => {
+                cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.parallelism = tasks)
             }
             Action::Partition(seconds) => cluster.partitioned_until = now + seconds * SECOND,
             Action::Unlist(seconds) => self.ground.muted_until = now + seconds * SECOND,
@@ -180,6 +188,8 @@ impl Sim {
                 data.insert("parallelismOverrides".into(), format!("{VERTEX}:{parallelism}"));
             }
             Action::SavepointsFail(fail) => self.ground.storage.savepoints_fail = fail,
+            Action::CancelAtOnce => self.ground.cancels_at_once = true,
+            Action::Overload => self.ground.overloaded = true,
             Action::Arrange(circumstance) => self.arrange(circumstance),
             Action::KillOperator(seconds) => self.crash_operator(seconds * SECOND),
             Action::Snapshot(action) => self.act_on_snapshots(action),

@@ -217,7 +217,7 @@ impl Sim {
         }
         // Long enough for a JobManager to come back and recover what it should not.
         self.run(if self.deployments.get(SHARED).is_some() { 30 * SECOND } else { 0 }, |_| false);
-        if self.outcome().running.is_some() && !self.events.iter().any(|reason| reason == "CleanupFailed") {
+        if self.outcome().running.is_some() && !self.events.iter().any(|event| event.reason == "CleanupFailed") {
             self.ground.trace.fail(NO_SECOND_COPY, format_args!("the job outlives its resource, unannounced"));
         }
         self.delete_snapshots_for_good();

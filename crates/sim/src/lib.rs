@@ -1,6 +1,6 @@
 //! A deterministic model of Kubernetes and Flink that drives the real planners, and checks Weir's promises.
 //!
-//! Time is simulated, and everything random follows from one seed. Flink's side behaves as real 1.20 and 2.2 clusters
+//! Time is simulated, and everything random follows from one seed. Flink's side behaves as real 1.20, 2.2 and 2.3 clusters
 //! were seen to; where the two disagree, the model is wrong.
 
 mod action;
@@ -30,7 +30,7 @@ pub use history::{run_history, run_history_without_preflight};
 pub use manifest::{Build, Manifest};
 pub use preflight::Circumstance;
 pub use review::{Review, Truth};
-pub use scenario::{Outcome, Scenario};
+pub use scenario::{Outcome, Scenario, Transcript};
 pub use snapshot::SnapshotAction;
 pub use trace::Broken;
 

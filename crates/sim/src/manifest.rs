@@ -34,11 +34,22 @@ pub enum Build {
     Hangs,
     /// It finishes by itself, and never checkpoints.
     Batch,
+    /// It runs well, but `main` names the job after the time.
+    Renames,
 }
 
 impl Build {
-    pub const ALL: [Self; 8] =
-        [Self::Good, Self::Missing, Self::Throws, Self::Crashes, Self::Restarts, Self::Fails, Self::Hangs, Self::Batch];
+    pub const ALL: [Self; 9] = [
+        Self::Good,
+        Self::Missing,
+        Self::Throws,
+        Self::Crashes,
+        Self::Restarts,
+        Self::Fails,
+        Self::Hangs,
+        Self::Batch,
+        Self::Renames,
+    ];
 
     /// The build of an image named by [`Manifest::image`].
     pub(crate) fn of(image: &str) -> Self {
@@ -56,6 +67,7 @@ pub struct Manifest {
     /// It is the template of a FlinkBlueGreenDeployment, which has the Ingress.
     pub blue_green: bool,
     pub cluster_nonce: Option<i64>,
+    pub cluster_version: FlinkVersion,
     /// That cluster has yet to be created.
     pub cluster_absent: bool,
     pub build: Build,
@@ -97,6 +109,8 @@ impl Manifest {
     pub const DISPOSE: (&str, &str) = ("kubernetes.operator.savepoint.dispose-on-delete", "true");
     pub const KEEP_ONE: (&str, &str) = ("kubernetes.operator.savepoint.history.max.count", "1");
     pub const AUTOSCALER: (&str, &str) = ("job.autoscaler.enabled", "true");
+    pub const FOUR_TASKS: (&str, &str) =
+        ("pipeline.jobvertex-parallelism-overrides", "cbc357ccb763df2852fee8c4fc7d55f2:4");
     pub const NO_PREFLIGHT: (&str, &str) = ("kubernetes.operator.weir.preflight.enabled", "false");
     pub const NO_RETENTION: (&str, &str) =
         ("execution.checkpointing.externalized-checkpoint-retention", "DELETE_ON_CANCELLATION");
@@ -115,6 +129,7 @@ impl Manifest {
             session_job: false,
             blue_green: false,
             cluster_nonce: None,
+            cluster_version: FlinkVersion::V1_20,
             cluster_absent: false,
             build: Build::Good,
             release: 1,
@@ -142,6 +157,11 @@ impl Manifest {
         Self { high_availability: true, ..self }
     }
 
+    /// On this release of Flink, whichever resource has the cluster.
+    pub fn on(self, version: FlinkVersion) -> Self {
+        Self { version, cluster_version: version, ..self }
+    }
+
     pub fn with(mut self, setting: (&'static str, &'static str)) -> Self {
         self.settings.push(setting);
         self
@@ -155,6 +175,8 @@ impl Manifest {
         let whole = Self { standalone: false, ..self.clone() }.deployment_spec();
         let mut config = FlinkConfig::from_spec(whole.flink_configuration.as_ref());
         config.retain(|key| !key.starts_with("high-availability") && key != "jobmanager.scheduler");
+        // Flink pays no heed to a scheduler that a session job names.
+        self.settings.iter().for_each(|(key, value)| config.set(*key, *value));
         FlinkSessionJobSpec {
             job: whole.job.map(|job| JobSpec {
                 jar_uri: Some(format!("{JARS}{}", self.image())),
@@ -171,8 +193,8 @@ impl Manifest {
         if !self.session_job {
             return self.deployment_spec();
         }
-        let Self { high_availability, elastic, cluster_nonce, .. } = *self;
-        Self { high_availability, elastic, restart_nonce: cluster_nonce, ..Self::session() }.deployment_spec()
+        let Self { high_availability, elastic, cluster_nonce, cluster_version: version, .. } = *self;
+        Self { high_availability, elastic, version, restart_nonce: cluster_nonce, ..Self::session() }.deployment_spec()
     }
 
     fn deployment_spec(&self) -> FlinkDeploymentSpec {

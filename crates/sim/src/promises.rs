@@ -31,6 +31,8 @@ pub struct Line {
     /// Points that are as good: a savepoint taken on the side, or the end of a line that Flink itself abandoned when
     /// a JobManager with no high availability restarted.
     alternatives: Vec<Option<Arc<str>>>,
+    /// What a job wrote that Flink ran in this one's place. It counts only if the user has given the state up.
+    strays: Vec<Option<Arc<str>>>,
     allowed: Vec<Leave>,
     /// The launch that last ran.
     launched: Option<Time>,
@@ -57,6 +59,9 @@ impl Lines {
         let line = self.of(&program.line);
         let from = from.map(|record| record.path.clone());
         trace.note(now, format_args!("flink     job {:.6} runs {} from {from:?}", program.id, program.image));
+        if program.stray {
+            return line.strays.push(from);
+        }
         if line.launched.replace(program.launched) == Some(program.launched) {
             let abandoned = std::mem::replace(&mut line.newest, from);
             line.alternatives.push(abandoned);
@@ -67,6 +72,7 @@ impl Lines {
         }
         line.allowed.retain(|leave| leave.until.is_none_or(|until| until >= program.launched));
         line.alternatives.clear();
+        line.strays.clear();
         line.origin = from.clone();
         line.newest = from;
         line.runs += 1;
@@ -75,14 +81,16 @@ impl Lines {
     /// A JobManager has restarted, found no checkpoint to recover, and is about to run the job from its origin again.
     pub fn rewinds(&mut self, program: &Program) {
         let line = self.of(&program.line);
-        if line.launched == Some(program.launched) {
+        if line.launched == Some(program.launched) && !program.stray {
             line.alternatives.push(line.origin.clone());
         }
     }
 
     pub fn advanced(&mut self, program: &Program, record: &Record, outdates_the_rest: bool) {
         let line = self.of(&program.line);
-        if outdates_the_rest {
+        if program.stray {
+            line.strays.push(Some(record.path.clone()));
+        } else if outdates_the_rest {
             line.newest = Some(record.path.clone());
         } else {
             line.alternatives.push(Some(record.path.clone()));
@@ -93,7 +101,8 @@ impl Lines {
 
 impl Line {
     pub fn may_start_from(&self, from: &Option<Arc<str>>) -> bool {
-        *from == self.newest || self.alternatives.contains(from) || self.allowed.iter().any(|leave| leave.from == *from)
+        let allows = |leave: &Leave| leave.from == *from || (leave.from.is_none() && self.strays.contains(from));
+        *from == self.newest || self.alternatives.contains(from) || self.allowed.iter().any(allows)
     }
 
     /// The user names a savepoint to start from.

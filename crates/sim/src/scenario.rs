@@ -1,6 +1,7 @@
 //! A named story with a known ending, which is told again with a fault at every call.
 
-use weir_api::LifecycleState;
+use weir_api::{JobState, LifecycleState};
+use weir_plan::Event;
 
 use crate::action::Action;
 use crate::faults::{Faults, Mishap};
@@ -44,6 +45,23 @@ pub struct Outcome {
     pub has_ingress: bool,
     /// Such as `ACTIVE_GREEN, sides: green, Ingress: green`; empty for the other kinds.
     pub blue_green: String,
+}
+
+/// What a user could have read during a scenario.
+#[derive(Clone, Debug)]
+pub struct Transcript {
+    pub outcome: Outcome,
+    pub events: Vec<Event>,
+    /// Each change of `jobStatus.state`.
+    pub job_states: Vec<JobState>,
+    /// That of the condition which holds at the end.
+    pub message: String,
+}
+
+impl Transcript {
+    pub fn messages(&self, reason: &str) -> Vec<&str> {
+        self.events.iter().filter(|event| event.reason == reason).map(|event| event.message.as_str()).collect()
+    }
 }
 
 impl Scenario {
@@ -102,6 +120,15 @@ impl Scenario {
     /// Plays it once, with no faults.
     pub fn calm(&self) -> Result<Outcome, Broken> {
         Ok(self.tell(Faults::None, None)?.0)
+    }
+
+    /// The same, for what it says on the way.
+    pub fn transcript(&self) -> Result<Transcript, Broken> {
+        let mut sim = Sim::new(0, true);
+        self.play(&mut sim, true);
+        sim.ground.trace.verdict(|| "no faults".into())?;
+        let message = sim.standing().and_then(|standing| standing.message.clone()).unwrap_or_default();
+        Ok(Transcript { outcome: sim.outcome(), events: sim.events, job_states: sim.ground.job_states, message })
     }
 
     /// Also returns its distinct calls, and how many writes it took.

@@ -8,7 +8,7 @@ use weir_api::{
 };
 use weir_core::config::{FlinkConfig, OperatorConfig, settings};
 use weir_core::render::Role;
-use weir_plan::Step;
+use weir_plan::{Event, Step};
 
 use crate::action::Action;
 use crate::api::Store;
@@ -74,7 +74,7 @@ pub struct Sim {
     /// Those among them that only remove an old snapshot.
     pub tidying: u32,
     pub status_writes: u32,
-    pub events: Vec<String>,
+    pub events: Vec<Event>,
 }
 
 impl Sim {

@@ -44,6 +44,8 @@ impl Subject<'_> {
             return ground.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where it stands"));
         };
         let name = name_of(self.meta);
+        let state = |subject: &Subject| subject.job?.state;
+        ground.job_states.extend(state(self).filter(|now| Some(*now) != state(before)));
         ground.trace.note(
             ground.now,
             format_args!(

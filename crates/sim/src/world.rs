@@ -155,7 +155,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
 
     async fn emit(&mut self, event: &Event) {
         if !self.sim.is_operator_down() {
-            self.sim.events.push(event.reason.clone());
+            self.sim.events.push(event.clone());
         }
     }
 }

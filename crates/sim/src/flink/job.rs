@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use weir_api::JobState;
+use weir_api::FlinkVersion::{V1_17, V1_18, V1_19, V1_20};
+use weir_api::{FlinkVersion, JobState};
 use weir_core::config::{FlinkConfig, keys};
 use weir_core::flink::Submission;
 
@@ -18,8 +19,11 @@ const RESULT_EXPIRY: Time = 5 * MINUTE;
 /// After this, a TaskManager whose tasks ignore cancellation is killed.
 const TASK_CANCELLATION_TIMEOUT: Time = 3 * MINUTE;
 
+/// What a small job was seen to take.
+const QUICK_CANCELLATION: Time = 12;
+
 /// A job as it was submitted.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Program {
     /// The resource whose state it carries on.
     pub line: Arc<str>,
@@ -31,21 +35,39 @@ pub struct Program {
     pub retained: bool,
     /// When the operator made it able to start.
     pub launched: Time,
+    /// Flink runs it under an id of its own making, in place of the job that it should have recovered.
+    pub stray: bool,
 }
 
 impl Program {
-    pub fn new(image: &str, parallelism: Option<i32>, config: &FlinkConfig, now: Time) -> Self {
-        let overridden = config.get(&keys::PARALLELISM_OVERRIDES).get(VERTEX).and_then(|it| it.parse().ok());
+    pub fn new(
+        image: &str,
+        parallelism: Option<i32>,
+        config: &FlinkConfig,
+        version: Option<FlinkVersion>,
+        now: Time,
+    ) -> Self {
+        // Older releases do not know the key, and Flink 2 starts every job without it.
+        let overrides = config.get(&keys::PARALLELISM_OVERRIDES);
+        let overridden = overrides.get(VERTEX).filter(|_| matches!(version, Some(V1_17 | V1_18 | V1_19 | V1_20)));
         Self {
             line: config.text(&keys::JOB_NAME).unwrap_or_default().into(),
             id: String::new(),
             image: image.into(),
             build: Build::of(image),
-            parallelism: overridden.or(parallelism).unwrap_or(1),
+            parallelism: overridden.and_then(|it| it.parse().ok()).or(parallelism).unwrap_or(1),
             savepoint: None,
             retained: config.text(&keys::CHECKPOINT_RETENTION) != Some("DELETE_ON_CANCELLATION"),
             launched: now,
+            stray: false,
         }
+    }
+
+    /// As Flink 2.3 submits it if no recovered job has its name: the name's hash is added to each half of the id.
+    pub fn renamed(&self, hash: i32) -> Self {
+        let shift = |half| u64::from_str_radix(half, 16).unwrap_or_default().wrapping_add_signed(hash.into());
+        let (lower, upper) = self.id.split_at(16);
+        Self { id: format!("{:016x}{:016x}", shift(lower), shift(upper)), stray: true, ..self.clone() }
     }
 
     pub fn submitted(submission: &Submission, now: Time) -> Self {
@@ -53,7 +75,7 @@ impl Program {
         Self {
             id: submission.job_id.clone(),
             savepoint: submission.savepoint.clone(),
-            ..Self::new(jar, submission.parallelism, &submission.config, now)
+            ..Self::new(jar, submission.parallelism, &submission.config, submission.version, now)
         }
     }
 }
@@ -287,11 +309,12 @@ impl Job {
         }
     }
 
-    pub fn cancel(&mut self, now: Time) {
+    pub fn cancel(&mut self, ground: &Ground) {
         if !self.state.is_terminal() && self.state != JobState::Cancelling {
             let hangs = self.tasks_run && self.program.build == Build::Hangs;
             (self.state, self.tasks_run) = (JobState::Cancelling, false);
-            self.next = Some(now + if hangs { TASK_CANCELLATION_TIMEOUT } else { SECOND });
+            let usual = if ground.cancels_at_once { QUICK_CANCELLATION } else { SECOND };
+            self.next = Some(ground.now + if hangs { TASK_CANCELLATION_TIMEOUT } else { usual });
         }
     }
 

@@ -28,10 +28,15 @@ pub struct Ground {
     pub storage: Storage,
     pub lines: Lines,
     pub trace: Trace,
+    /// Each change of a stored job state.
+    pub job_states: Vec<JobState>,
     /// Until then, the JobManager at hand cannot get TaskManagers.
     pub cut_off_until: Time,
     /// Until then, a job's master does not answer its JobManager, which leaves the job out of its list.
     pub muted_until: Time,
+    pub cancels_at_once: bool,
+    /// Every job is offered more than it can ever read.
+    pub overloaded: bool,
 }
 
 /// A cluster's configuration file.
@@ -53,7 +58,7 @@ impl Config {
                 line: name.clone(),
                 id: launch.job_id.clone().unwrap_or_default(),
                 savepoint: launch.savepoint.clone(),
-                ..Program::new(image, job.parallelism, &config, now)
+                ..Program::new(image, job.parallelism, &config, spec.flink_version, now)
             })
         });
         Self {
@@ -141,14 +146,21 @@ impl JobManager {
     fn start(&mut self, ha: &mut Ha, ground: &mut Ground) {
         let config = self.config.clone();
         let has_result = |ha: &Ha, id: &str| ha.results.contains(&(config.result_store.clone(), id.into()));
+        let mut application = config.application.clone();
         if config.high_availability {
             ha.exists = true;
             // It finishes the clean-up that its predecessor was killed in, and recovers the rest.
             let ended: Vec<_> = ha.jobs.keys().filter(|id| has_result(ha, id)).cloned().collect();
             ended.iter().for_each(|id| drop(ha.jobs.remove(id)));
-            self.jobs.extend(ha.jobs.values().filter_map(|job| Some(Job::new(job.graph.clone()?, ground.now))));
+            let recovered: Vec<_> = ha.jobs.values().filter_map(|job| job.graph.clone()).collect();
+            let by_name = config.version == Some(FlinkVersion::V2_3) && !recovered.is_empty();
+            match application.as_mut().filter(|program| by_name && program.build == Build::Renames) {
+                // The recovered jobs stay in the metadata, unlisted, for a `main` that never asks for them.
+                Some(program) => *program = Arc::new(program.renamed((ground.now as i32).wrapping_mul(0x3779_b1b1))),
+                None => self.jobs.extend(recovered.into_iter().map(|program| Job::new(program, ground.now))),
+            }
         }
-        let Some(program) = config.application.clone().filter(|_| self.jobs.is_empty()) else { return };
+        let Some(program) = application.filter(|_| self.jobs.is_empty()) else { return };
         if config.high_availability && has_result(ha, &program.id) {
             return;
         }

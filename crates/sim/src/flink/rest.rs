@@ -2,8 +2,8 @@
 
 use weir_api::JobState;
 use weir_core::flink::{
-    self as view, Bounds, Checkpointing, Checkpoints, Exception, Failure, JobCounters, Operation, Release, RestError,
-    Snapshot, Tasks,
+    self as view, Bounds, Checkpointing, Checkpoints, Exception, Failure, JobCounters, JobMetrics, MemoryMetrics,
+    Operation, Release, RestError, Snapshot, SourceMetrics, Spread, Tasks, VertexMetrics,
 };
 use weir_plan::{Facts, FlinkQuery, FlinkStep};
 
@@ -18,6 +18,11 @@ const CACHE: Time = 3 * SECOND;
 
 fn not_found() -> RestError {
     RestError::Refused { status: 404, message: "no such job".into() }
+}
+
+fn not_adaptive() -> RestError {
+    let message = "The DefaultScheduler does not support changing the parallelism without a job restart.";
+    RestError::Refused { status: 500, message: message.into() }
 }
 
 fn stale() -> RestError {
@@ -72,11 +77,12 @@ impl JobManager {
                     |job: &Job| JobCounters { restarts: job.restarts, completed_checkpoints: job.checkpoints };
                 facts.counters = Some(job(&id).map(counters));
             }
-            // The algorithm has a model of its own; here its decisions are given.
-            FlinkQuery::JobMetrics { job: id, .. } => facts.job_metrics = Some(job(&id).map(|_| Default::default())),
+            FlinkQuery::JobMetrics { job: id, .. } => facts.job_metrics = Some(job(&id).map(|job| job.metrics(ground))),
             FlinkQuery::Requirements(id) => {
                 let bounds = |job: &Job| [(VERTEX.into(), Bounds { lower: 1, upper: job.parallelism })].into();
-                facts.requirements = Some(job(&id).map(bounds));
+                let adaptive = this.as_ref().is_ok_and(|this| this.config.adaptive);
+                facts.requirements =
+                    Some(job(&id).and_then(|job| adaptive.then(|| bounds(job)).ok_or_else(not_adaptive)));
             }
             FlinkQuery::Parallelism(id) => {
                 let sizes = |job: &Job| job.has_graph.then(|| (VERTEX.into(), job.parallelism)).into_iter().collect();
@@ -112,7 +118,7 @@ impl JobManager {
                 self.job(job)?.trigger(trigger_id, Purpose::Checkpoint, now)
             }
             FlinkStep::Dispose { path } => ground.storage.delete(path),
-            FlinkStep::Cancel { job } => self.job(job)?.cancel(now),
+            FlinkStep::Cancel { job } => self.job(job)?.cancel(ground),
             FlinkStep::Rescale { job, requirements } => self.job(job)?.parallelism = requirements[VERTEX].upper,
         }
         Ok(())
@@ -134,6 +140,27 @@ impl Job {
 
             tasks: Tasks { total: self.has_graph.into(), running: self.tasks_run.into(), finished: finished.into() },
         }
+    }
+
+    /// The algorithm has a model of its own. Here a job either has no metrics, or needs all the tasks that it may have.
+    fn metrics(&self, ground: &Ground) -> JobMetrics {
+        if !ground.overloaded {
+            return JobMetrics::default();
+        }
+        let (rate, age) = (100.0 * f64::from(self.parallelism), (ground.now - self.started) as f64 / 1000.0);
+        let vertex = VertexMetrics {
+            id: VERTEX.into(),
+            parallelism: self.parallelism.unsigned_abs(),
+            max_parallelism: 120,
+            records_in: rate * age,
+            busy_total: 1000.0 * age,
+            busy: Some(Spread { min: 1000.0, avg: 1000.0, max: 1000.0 }),
+            input_rate: Some(rate),
+            source: Some(SourceMetrics { pending: 10_000.0 * age, ..Default::default() }),
+            ..Default::default()
+        };
+        let memory = MemoryMetrics { heap_limit: 1e9, heap: 1e8, ..Default::default() };
+        JobMetrics { running_since: Some(self.started), vertices: vec![vertex], slots_used: None, memory: Some(memory) }
     }
 
     fn statistics(&self, ground: &Ground) -> Result<Checkpoints, RestError> {

@@ -3,6 +3,7 @@ mod blue_green;
 mod deployment;
 mod endings;
 mod forecast;
+mod launches;
 mod preflight;
 mod session_job;
 mod snapshot;

@@ -1,5 +1,6 @@
 //! Session jobs, swept like FlinkDeployments.
 
+use weir_api::JobState::{Canceled, Cancelling, Running};
 use weir_api::LifecycleState::{Created, Deleting, Failed, RolledBack, Stable, Suspended, Upgrading};
 use weir_api::UpgradeMode::{LastState, Savepoint, Stateless};
 use weir_sim::Action::*;
@@ -13,6 +14,16 @@ fn each_mode_upgrades_the_job_once() {
     keeps_state(Scenario::new(Manifest::session_job(LastState).with_ha()).then_edit(release), 2, 2, 0);
     let outcome = ends(Scenario::new(Manifest::session_job(Stateless)).then_edit(release), Some(Stable), "Running");
     assert_eq!((outcome.lineage, outcome.runs), (Some(2), 2));
+}
+
+#[test]
+fn status_shows_a_cancellation_however_quick() {
+    for manifest in [Manifest::session_job(LastState), Manifest::job(LastState)] {
+        let scenario = Scenario::launched(manifest).then([CancelAtOnce, Edit(release)]);
+        let states = scenario.transcript().unwrap().job_states;
+        assert!(states.windows(3).any(|states| states == [Running, Cancelling, Canceled]), "{states:?}");
+        keeps_state(scenario, 2, 2, 0);
+    }
 }
 
 #[test]
