@@ -171,6 +171,12 @@ impl Facts {
             self.ha.iter().find(|(asked, _)| same_ha(asked, config)).ok_or_else(|| Query::Ha(config.clone()))?;
         Ok(answer.as_ref().copied().map_err(String::as_str))
     }
+
+    pub(crate) fn job_ha(&self, config: &FlinkConfig, job: &str) -> Ask<Result<HaContents, &str>> {
+        let answer = self.job_ha.iter().find(|(asked, _)| same_ha(asked, config));
+        let (_, answer) = answer.ok_or_else(|| Query::JobHa { config: config.clone(), job: job.into() })?;
+        Ok(answer.as_ref().copied().map_err(String::as_str))
+    }
 }
 
 /// Whether both configurations keep their high-availability metadata in one place.

@@ -85,6 +85,7 @@ impl Verdict {
             }
             "DeletionBlocked" => (Component::Operator, "CleanupFailed"),
             "JobFailed" | "SubmissionFailed" => (Component::Job, "Error"),
+            "JobIdChanged" => (Component::Job, "JobIdChanged"),
             "JobMissing" => (Component::Job, "Missing"),
             reason => (Component::JobManagerDeployment, reason),
         };

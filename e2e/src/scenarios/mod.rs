@@ -7,6 +7,7 @@ mod blue_green;
 mod causes;
 mod crash;
 mod ingress;
+mod launches;
 mod leadership;
 mod matrix;
 mod nodes;
@@ -38,6 +39,7 @@ pub fn all() -> Vec<weir_e2e::Scenario> {
         review::scenarios(),
         rollback::scenarios(),
         scaling::scenarios(),
+        launches::scenarios(),
         autoscaler::scenarios(),
         snapshots::scenarios(),
         plugin::scenarios(),

@@ -1,8 +1,10 @@
 //! FlinkSessionJobs, with their jar in a real S3 server.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use futures::{StreamExt, TryStreamExt};
+use kube::api::{WatchEvent, WatchParams};
 use serde_json::json;
-use weir_api::{LifecycleState, UpgradeMode};
+use weir_api::{JobState, LifecycleState, UpgradeMode};
 use weir_e2e::object_store::{SECRET, SessionJob, submit, upload_jar, with_object_store};
 use weir_e2e::{Continuity, Flink, Manifest, Namespace, Progress, Scenario, wait_for};
 
@@ -28,7 +30,10 @@ async fn share_a_cluster(namespace: &Namespace) -> Result<()> {
     orders.patch(json!({ "job": { "args": ["--name", "orders", "--rate", "20"] } })).await?;
     orders.ready().await?;
     orders.goes_on::<2>(Continuity::Exact).await?;
+    let version = orders.get().await?.metadata.resource_version.unwrap_or_default();
     orders.patch(json!({ "restartNonce": 1, "job": { "upgradeMode": UpgradeMode::LastState } })).await?;
+    let next = state_after_running(&orders, &version).await?;
+    ensure!(next == JobState::Cancelling, "the job went from RUNNING to {next}");
     orders.ready().await?;
     orders.goes_on::<3>(Continuity::FromCheckpoint).await?;
     ensure!(shared.savepoints().await?.len() == 1, "each upgrade took a savepoint");
@@ -47,6 +52,20 @@ async fn share_a_cluster(namespace: &Namespace) -> Result<()> {
     orders.delete().await?;
     clicks.delete().await?;
     Ok(())
+}
+
+/// The first other state that is stored after this resource version, however briefly.
+async fn state_after_running(job: &SessionJob<'_>, version: &str) -> Result<JobState> {
+    let only = WatchParams::default().fields(&format!("metadata.name={}", job.name)).timeout(180);
+    let mut changes = job.api().watch(&only, version).await?.boxed_local();
+    while let Some(change) = changes.try_next().await? {
+        if let WatchEvent::Modified(job) = change
+            && let Some(state) = job.status.and_then(|it| it.job_status?.state).filter(|it| *it != JobState::Running)
+        {
+            return Ok(state);
+        }
+    }
+    bail!("the job is still RUNNING")
 }
 
 async fn say_what_they_wait_for(namespace: &Namespace) -> Result<()> {

@@ -38,6 +38,9 @@ pub fn way_out(standing: &Standing, family: &Family) -> Option<String> {
         (_, "JobFailed") => format!("Correct the spec, or mend the cause and run: kubectl weir restart {this}"),
         (_, "SubmissionFailed") => "Correct the jar or its arguments. The operator keeps trying.".into(),
         (_, "JobMissing" | "Diverged") => format!("Start it again: kubectl weir restart {this}"),
+        (_, "JobIdChanged") => "Deploy the job with a name that is the same each time its main method runs.\n\
+             Do not cancel the new job: Flink would then delete the old one's high-availability metadata."
+            .into(),
         (_, "SavepointError" | "UpgradeFailed") if is_deleted => {
             "Mend the savepoint or, to delete it without one, set kubernetes.operator.job.savepoint-on-deletion to false.".into()
         }

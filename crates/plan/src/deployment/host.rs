@@ -197,6 +197,11 @@ impl Host for Cluster<'_> {
         }))
     }
 
+    fn fits_widest_vertex(pass: &job::Pass<Self>) -> bool {
+        let replicas = pass.brief.deployed.spec.task_manager.as_ref().and_then(|component| component.replicas);
+        pass.mode() == DeploymentMode::Standalone && replicas.is_none()
+    }
+
     fn sickness(pass: &mut job::Pass<Self>) -> Ask<Option<String>> {
         pass.check_health()
     }

@@ -126,6 +126,8 @@ impl Position {
         // A job that has yet to be seen is taken to start, unless status says what is wrong.
         let state = match job.state {
             Some(JobState::Reconciling) => stall.is_none().then_some(JobState::Running),
+            // That is stored before the request is sent.
+            Some(JobState::Cancelling) if stand == Stand::Moving => Some(JobState::Running),
             Some(state) if state.is_terminal() => job.start_time.as_ref().map(|_| state),
             state => state,
         };

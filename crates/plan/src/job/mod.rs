@@ -15,6 +15,7 @@ mod kept;
 mod memory;
 mod observe;
 mod order;
+mod overrides;
 mod preflight;
 mod report;
 mod rescale;
@@ -23,6 +24,7 @@ mod snapshots;
 mod stability;
 mod stop;
 mod stop_choice;
+mod stray;
 mod watch;
 
 use std::time::Duration;
@@ -81,6 +83,11 @@ pub trait Host: Sized {
 
     /// Applies a change of the number of TaskManagers. `None` if that needs a restart.
     fn scale(pass: &Pass<Self>, seen: &Seen) -> Ask<Option<Scaling>>;
+
+    /// Whether a launch sets the default parallelism to that of the widest override.
+    fn fits_widest_vertex(_: &Pass<Self>) -> bool {
+        false
+    }
 
     /// Why a job that still runs should be restarted, if it should.
     fn sickness(pass: &mut Pass<Self>) -> Ask<Option<String>>;
@@ -176,6 +183,7 @@ impl<'a, H: Host> Pass<'a, H> {
                 self.recall.run.waiting_since = None;
             }
             self.keep_snapshots(&seen)?;
+            self.check_overrides(&seen)?;
             let verdict = self.steady(&seen)?;
             // Last, since the planner starts over after each query and a cycle is the costly part.
             self.autoscale(&seen)?;

@@ -3,8 +3,9 @@
 use weir_api::JobState;
 use weir_core::config::keys;
 use weir_core::flink::{Checkpoints, Job, RestError};
+use weir_core::version::Feature;
 
-use super::{Host, Pass, Reach, Restore};
+use super::{Host, Pass, Reach, Restore, overrides, stray};
 use crate::cluster::Life;
 use crate::ledger::Stop;
 use crate::verdict::Verdict;
@@ -30,6 +31,8 @@ pub enum Seen<'a> {
     },
     /// The JobManager answers, and does not list the job. A session cluster that is up is always seen like this.
     Absent,
+    /// It denies having the job, and lists this one in its place.
+    Displaced(&'a Job),
     Blip,
     Down(Verdict),
     Gone,
@@ -51,7 +54,14 @@ impl<'a, H: Host> Pass<'a, H> {
                 // The oldest releases of Apache's operator stored no id.
                 match jobs.iter().find(|job| self.job.job_id.as_ref().is_none_or(|id| *id == job.id)) {
                     Some(job) => return self.found(job),
-                    None => Seen::Absent,
+                    None => match self.stray(jobs)? {
+                        Some(stray) if stray::may_follow(stray, self.brief.is_stateless()) => {
+                            self.out.events.push(stray::followed(&self.job_id(), stray));
+                            return self.found(stray);
+                        }
+                        Some(stray) => Seen::Displaced(stray),
+                        None => Seen::Absent,
+                    },
                 }
             }
             Reach::Up(_) => Seen::Absent,
@@ -66,7 +76,18 @@ impl<'a, H: Host> Pass<'a, H> {
             self.set_job_state(JobState::Reconciling);
             self.watch_unseen(&unseen)?;
         }
+        if matches!(unseen, Seen::Displaced(_))
+            && let Ok(ha) = self.ha(self.config())?
+        {
+            self.follow_ha(ha);
+        }
         Ok(unseen)
+    }
+
+    fn stray(&self, listed: &'a [Job]) -> Ask<Option<&'a Job>> {
+        let possible = Feature::JobIdsByName.is_in(self.brief.deployed.version) && !self.has_ended();
+        let stray = stray::find(&self.job_id(), listed).filter(|_| possible);
+        Ok(if stray.is_some() && self.is_disowned()? { stray } else { None })
     }
 
     /// Whether Flink denies having the job. Its list alone proves nothing: a job whose master fails to answer is left out.
@@ -80,11 +101,16 @@ impl<'a, H: Host> Pass<'a, H> {
     fn found(&mut self, job: &'a Job) -> Ask<Seen<'a>> {
         self.job.job_id = Some(job.id.clone());
         let start_time = Some(job.start_time.to_string());
-        let is_news = self.job.state != Some(job.state) || self.job.start_time != start_time;
+        let cancelling = self.run().is_some_and(|run| matches!(run.stop, Some(Stop::Cancel { .. })))
+            && self.job.state == Some(JobState::Cancelling);
+        // A request that has yet to reach Flink must not make status go back and forth.
+        let state = if cancelling && !job.state.is_terminal() { JobState::Cancelling } else { job.state };
+        let is_news = self.job.state != Some(state) || self.job.start_time != start_time;
 
         if !job.state.is_terminal() {
             if self.job.start_time != start_time {
                 self.warn_of_rewind()?;
+                self.trail.overrides = overrides::at_start(self.config(), self.brief.deployed.version);
             }
             self.watch_job(job)?;
             self.report_exceptions(is_news)?;
@@ -100,14 +126,7 @@ impl<'a, H: Host> Pass<'a, H> {
             self.report_exceptions(true)?;
         }
 
-        if self.job.state != Some(job.state) {
-            let change = match self.job.state {
-                Some(before) => format!("The job went from {before} to {}", job.state),
-                None => format!("The job is {}", job.state),
-            };
-            self.out.events.push(Event::normal(Component::Job, "JobStatusChanged", change));
-        }
-        self.set_job_state(job.state);
+        self.report_job_state(state);
         self.job.job_name = Some(job.name.clone());
         self.job.start_time = start_time;
         let batch = self.is_batch(job)?;
@@ -182,6 +201,16 @@ impl<'a, H: Host> Pass<'a, H> {
         // A recovered job that fails like this takes its JobManager down, so this one was newly submitted.
         let failure = self.flink(&self.facts.failure, FlinkQuery::Failure)?.ok().and_then(Option::as_ref);
         Ok(failure.is_some_and(|failure| failure.class.ends_with(FAILED_SETUP)))
+    }
+
+    pub(super) fn report_job_state(&mut self, state: JobState) {
+        let change = match self.job.state {
+            Some(before) if before == state => return,
+            Some(before) => format!("The job went from {before} to {state}"),
+            None => format!("The job is {state}"),
+        };
+        self.out.events.push(Event::normal(Component::Job, "JobStatusChanged", change));
+        self.set_job_state(state);
     }
 
     pub fn set_job_state(&mut self, state: JobState) {

@@ -129,7 +129,7 @@ impl<H: Host> Pass<'_, H> {
         match seen {
             Seen::Live { job, .. } if job.state == JobState::Cancelling => false,
             Seen::Live { .. } => seen.is_working() || self.trail.advanced || failed,
-            Seen::Absent => !self.has_job() || self.trail.advanced || failed,
+            Seen::Absent | Seen::Displaced(_) => !self.has_job() || self.trail.advanced || failed,
             Seen::Blip => true,
             Seen::Down(verdict) => !verdict.is_stalled() && (failed || verdict.reason == "Unreachable"),
             Seen::Ending | Seen::Ended { .. } | Seen::Gone => false,

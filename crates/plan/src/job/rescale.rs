@@ -80,8 +80,16 @@ impl<H: Host> Pass<'_, H> {
 }
 
 pub(super) fn is_adaptive(config: &FlinkConfig) -> bool {
-    let is = |key, value| config.text(key).is_some_and(|text: &str| text.eq_ignore_ascii_case(value));
-    is(&keys::SCHEDULER, "adaptive") || is(&keys::SCHEDULER_MODE, "reactive")
+    config.text(&keys::SCHEDULER).is_some_and(|text| text.eq_ignore_ascii_case("adaptive")) || is_reactive(config)
+}
+
+pub(super) fn is_reactive(config: &FlinkConfig) -> bool {
+    config.text(&keys::SCHEDULER_MODE).is_some_and(|text| text.eq_ignore_ascii_case("reactive"))
+}
+
+/// Raising the lower bound would fail a job that cannot get the slots.
+pub(super) fn capped(bounds: Bounds, upper: i32) -> Bounds {
+    Bounds { lower: bounds.lower.min(upper), upper }
 }
 
 /// `None` if a vertex lost its override, since only a new job graph knows its own parallelism.
@@ -89,11 +97,7 @@ fn requirements(current: &Requirements, old: &FlinkConfig, new: &FlinkConfig) ->
     let (old, new) = (old.get(&keys::PARALLELISM_OVERRIDES), new.get(&keys::PARALLELISM_OVERRIDES));
     let bounds = |(vertex, bounds): (&String, &Bounds)| {
         let bounds = match new.get(vertex) {
-            Some(parallelism) => {
-                let upper = parallelism.trim().parse().ok().filter(|upper| *upper > 0)?;
-                // Raising the lower bound would fail a job that cannot get the slots.
-                Bounds { lower: bounds.lower.min(upper), upper }
-            }
+            Some(parallelism) => capped(*bounds, parallelism.trim().parse().ok().filter(|upper| *upper > 0)?),
             None if old.contains_key(vertex) => return None,
             None => *bounds,
         };

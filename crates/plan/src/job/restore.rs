@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use weir_api::UpgradeMode;
 use weir_core::config::{FlinkConfig, keys};
 use weir_core::flink::{Checkpoints, HaContents};
+use weir_core::version::Feature;
 
+use super::overrides::Overrides;
 use super::{Goal, Host, Pass};
 use crate::Ask;
 use crate::facts::same_ha;
@@ -66,6 +68,8 @@ pub struct Trail {
     /// ended and status has moved on to a later one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launched_from: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<Overrides>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,7 +161,23 @@ impl<'a, H: Host> Pass<'a, H> {
 
     /// What the job could be restored from in the metadata that `config` names. A session cluster's is not the job's.
     pub fn ha(&self, config: &FlinkConfig) -> Ask<Result<HaContents, &'a str>> {
-        if H::OWNS_CLUSTER { self.facts.ha(config) } else { Ok(Ok(HaContents::default())) }
+        let all = if H::OWNS_CLUSTER { self.facts.ha(config)? } else { Ok(HaContents::default()) };
+        // A stray files its checkpoints there too, whether or not Weir has seen it.
+        let job = self.job.job_id.as_deref().filter(|_| Feature::JobIdsByName.is_in(self.brief.deployed.version));
+        let (Ok(all @ HaContents { job: true, .. }), Some(job)) = (all, job) else { return Ok(all) };
+        let own = match config.text(&keys::JOB_ID) {
+            // The next launch would look under the user's id, and not under that of the stray which Weir has followed.
+            Some(chosen) if !chosen.eq_ignore_ascii_case(job) => Ok(HaContents::default()),
+            _ => self.facts.job_ha(config, job)?,
+        };
+        Ok(own.map(|own| HaContents { job: own.job, newest_checkpoint: own.newest_checkpoint, ..all }))
+    }
+
+    /// Moves the trail on to the job's checkpoint in the metadata, if its path can be told.
+    pub fn follow_ha(&mut self, ha: HaContents) {
+        if let Some(point) = ha.newest_checkpoint.and_then(|id| self.trail.locate(id, &self.job_id())) {
+            self.trail.newest = Some(point);
+        }
     }
 
     /// Flink registers a job before it runs and lists each checkpoint as it completes, so a job that is registered and

@@ -7,7 +7,8 @@ use weir_api::JobState;
 use weir_core::config::settings;
 use weir_core::flink::Job;
 
-use super::{Host, Pass, Seen};
+use super::overrides::{self, Overrides};
+use super::{Host, Pass, Seen, stray};
 use crate::time;
 use crate::verdict::{Standing, Verdict, root_cause};
 use crate::{Ask, FlinkQuery};
@@ -109,6 +110,7 @@ impl<H: Host> Pass<'_, H> {
             Seen::Ended { .. } => Verdict::ready("Finished", "The job has finished"),
             Seen::Absent if !self.has_job() => Verdict::ready("JobManagerReady", "The session cluster is ready"),
             Seen::Absent => Verdict::working("JobMissing", "Waiting for the JobManager to list the job"),
+            Seen::Displaced(by) => stray::stalled(&self.job_id(), by, self.trail.newest.as_ref().map(|it| &*it.path)),
             Seen::Blip => {
                 self.elapsed(self.now, Duration::from_secs(2));
                 self.before.verdict().unwrap_or_else(|| Verdict::working("Unreachable", "Flink does not answer"))
@@ -132,13 +134,16 @@ impl<H: Host> Pass<'_, H> {
             return Ok(Verdict::working("Restarting", format!("The job is recovering from {cause}")));
         }
         if working {
-            return Ok(if self.ledger.is_stable() || self.ledger.rollback {
-                Verdict::ready("Running", "The job is running")
-            } else {
-                Verdict::working(
+            return Ok(match self.trail.overrides {
+                Some(Overrides::Unchecked) => {
+                    Verdict::working("Scaling", "Waiting for Flink to confirm the job's parallelism overrides")
+                }
+                _ if !self.ledger.is_stable() && !self.ledger.rollback => Verdict::working(
                     "Stabilizing",
                     "The job is running; waiting for a checkpoint or a spell with no restart",
-                )
+                ),
+                Some(Overrides::Ignored) => Verdict::ready("Running", overrides::IGNORED),
+                None => Verdict::ready("Running", "The job is running"),
             });
         }
         if self.elapsed(self.state_since(), START_ALLOWANCE)

@@ -61,6 +61,10 @@ impl<H: Host> Pass<'_, H> {
         if begun.is_none() && !matches!(choice, Choice::Wait(_)) {
             self.out.events.extend(order.notice.clone());
         }
+        if let Seen::Live { job, .. } = seen {
+            // Scripts wait for CANCELLING, and a small job is past it before the next look.
+            self.report_job_state(if matches!(choice, Choice::Cancel) { JobState::Cancelling } else { job.state });
+        }
         match choice {
             Choice::Wait(verdict) => {
                 // A halt that has not begun is void; anything else may have reached Flink.
@@ -124,7 +128,7 @@ impl<H: Host> Pass<'_, H> {
         let waiting = |verdict| Ok(Some(Progress::Waiting(verdict)));
         let operation = match seen {
             Seen::Ended { listed: false, .. } => return Ok(None),
-            Seen::Absent | Seen::Blip | Seen::Down(_) | Seen::Gone => None,
+            Seen::Absent | Seen::Displaced(_) | Seen::Blip | Seen::Down(_) | Seen::Gone => None,
             _ => {
                 let query = |job| FlinkQuery::Savepoint { job, trigger_id: id.clone() };
                 self.flink(&self.facts.savepoint, query)?.ok()

@@ -203,7 +203,11 @@ impl<H: Host> Pass<'_, H> {
                 Choice::Wait(verdict)
             });
         }
-        let may_return = !gone && !matches!(seen, Seen::Down(verdict) if verdict.is_stalled());
+        let may_return = match seen {
+            Seen::Gone | Seen::Displaced(_) => false,
+            Seen::Down(verdict) => !verdict.is_stalled(),
+            _ => true,
+        };
         if !untouched && !gone {
             if may_return && (order.need != Need::LastState || matches!(seen, Seen::Blip)) && self.is_patient() {
                 return Ok(awaiting());
@@ -263,9 +267,7 @@ impl<H: Host> Pass<'_, H> {
     }
 
     fn stuck(&mut self, ha: HaContents, why: &str) -> Verdict {
-        if let Some(point) = ha.newest_checkpoint.and_then(|id| self.trail.locate(id, &self.job_id())) {
-            self.trail.newest = Some(point);
-        }
+        self.follow_ha(ha);
         self.uncertain("UpgradeFailed", why)
     }
 }

@@ -23,14 +23,14 @@ fn outgrown(manifest: Manifest) -> Scenario {
 /// How many runs it took, and the parallelism of the last.
 fn growth(manifest: Manifest) -> (u32, Option<i32>) {
     // A job that stays overloaded is advised on again and again, so it never falls silent.
-    let outcome = outgrown(manifest).transcript().unwrap().outcome;
+    let outcome = outgrown(manifest).transcript().expect("every promise is kept").outcome;
     assert_eq!((outcome.reason.as_str(), outcome.lineage), ("Running", Some(1)));
     (outcome.runs, parallelism(outcome))
 }
 
 #[track_caller]
 fn advises(manifest: Manifest, why: &str) {
-    let transcript = outgrown(manifest).transcript().unwrap();
+    let transcript = outgrown(manifest).transcript().expect("every promise is kept");
     let last = *transcript.messages("ScalingReport").last().expect("a report");
     assert!(last.starts_with("Not rescaling") && last.contains(why) && last.contains("from 1 to 6"), "{last}");
 }

@@ -1,5 +1,6 @@
 //! Runs the autoscaler for a job. A decision is stored, read back, and only then applied, as an edit like any other.
 
+mod advice;
 mod decision;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use weir_core::render::{Owner, PodSize, names};
 
 pub use self::decision::Decision;
 use self::decision::TUNED_FROM;
+use super::overrides::Overrides;
 use super::{Host, Pass, Seen};
 use crate::ledger::Spec;
 use crate::time::{self, Millis};
@@ -135,7 +137,7 @@ impl<H: Host> Pass<'_, H> {
         let interval = brief.process.get(&settings::RECONCILE_INTERVAL);
         // After a rollback a decision would count as an edit of the spec that failed, and bring that back.
         let settled = self.run().is_some_and(|run| !run.rescaling) && !self.ledger.rollback && !self.is_resetting();
-        let at_rest = seen.is_working() && settled;
+        let at_rest = seen.is_working() && settled && self.trail.overrides != Some(Overrides::Unchecked);
         if !at_rest || self.recall.autoscaler.cycled.is_some_and(|cycled| !self.elapsed(cycled, interval)) {
             return Ok(());
         }
@@ -154,7 +156,18 @@ impl<H: Host> Pass<'_, H> {
                 let cluster = Cluster { config: mission.config.clone(), task_manager: mission.task_manager, zone };
                 let now = jiff::Timestamp::from_millisecond(self.now).unwrap_or_default();
                 let mut state = State::decode(&data);
-                let report = weir_autoscaler::cycle(&mission.settings, &mut state, metrics, &cluster, now);
+                let mut cycle =
+                    |settings: &Settings| weir_autoscaler::cycle(settings, &mut state, metrics, &cluster, now);
+                let deployed = advice::Deployed {
+                    config: self.config(),
+                    version: brief.deployed.version,
+                    overrides: self.trail.overrides,
+                    fits_widest_vertex: H::fits_widest_vertex(self),
+                };
+                let report = match advice::obstacle(&deployed, metrics) {
+                    Some(obstacle) => obstacle.advise(&mission.config, cycle),
+                    None => cycle(&mission.settings),
+                };
                 // A cycle that fails keeps its sample too, or a bad one would never leave the window.
                 data = state.encode();
                 let is_new = report.outcome == Outcome::Scaled || !data.contains_key(TUNED_FROM);
