@@ -26,7 +26,7 @@ enum Command {
     Check(check::Command),
     /// Print the CustomResourceDefinitions, for `kubectl apply --server-side -f -`
     Crds(crds::Args),
-    /// Print the objects that a file's FlinkDeployments would get under the chart's defaults, without a cluster
+    /// Print the objects that a file's FlinkDeployments would get, without a cluster
     Render(render::Args),
     /// Print a completion script
     Completion(completion::Args),

@@ -10,6 +10,7 @@ use weir_core::config::{OperatorConfig, keys};
 use weir_core::render::{self, API_VERSION, Colour, Launch, Owner, RenderError};
 use weir_core::validate;
 
+use crate::check::{Settings, SettingsArg};
 use crate::kind::{KINDS, Kind};
 use crate::manifest::{self, Manifest};
 use crate::output;
@@ -21,20 +22,23 @@ type Render = fn(&OperatorConfig, &Manifest, Option<&str>) -> Result<Vec<Value>>
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A YAML or JSON file of manifests, a folder of them, or - for standard input
-    #[arg(short, long = "filename", value_name = "FILE", required = true)]
+    /// YAML or JSON files of manifests, folders of them, or - for standard input
+    #[arg(short, long = "filename", value_name = "FILE", required = true, num_args = 1..)]
     files: Vec<PathBuf>,
     /// The namespace to render for [default: each manifest's own, or "default"]
     #[arg(short, long)]
     namespace: Option<String>,
+    #[command(flatten)]
+    settings: SettingsArg,
 }
 
 /// Prints nothing unless every deployment is valid, so that a pipe never gets half of a file.
 pub fn run(args: &Args) -> Result<()> {
-    let operator = OperatorConfig::chart_defaults();
+    let operator = args.settings.read()?.unwrap_or_else(Settings::chart_defaults).config;
     let (mut objects, mut errors) = (Vec::new(), Vec::new());
     for file in &args.files {
         for manifest in manifest::read(file)? {
+            manifest.warn_of_repeats();
             let render = match manifest.object["kind"].as_str().and_then(Kind::named) {
                 Some(Kind::Deployment) => Some(deployment as Render),
                 Some(Kind::BlueGreen) => Some(blue_green as Render),

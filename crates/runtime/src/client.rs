@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{anyhow, bail};
 use futures::stream;
 use http::Request;
 use http_body_util::{BodyExt, StreamBody};
@@ -21,14 +21,24 @@ use crate::Namespaces;
 /// How long a call may take, from connecting to the last byte. A watch only has to begin in time.
 pub(crate) const DEADLINE: Duration = Duration::from_secs(15);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const SERVED_CA: &str = "it serves a CA's certificate as its own, which kubectl accepts and Weir does not; \
+    give the API server a certificate that is issued by that CA, and is not a CA itself";
 
 /// Makes a client from `KUBECONFIG` or the pod's service account. Every call has a deadline.
+///
+/// With the service account it uses no proxy, so an `HTTPS_PROXY` that is there for jars does not divert it.
 pub async fn connect() -> anyhow::Result<Client> {
     let config = Config::infer()
         .await
-        .map_err(|error| anyhow::anyhow!("no cluster to talk to; run in a pod or set KUBECONFIG: {error}"))?;
+        .map_err(|error| anyhow!("no cluster to talk to; run in a pod or set KUBECONFIG: {error}"))?;
     tracing::info!("using the Kubernetes API server at {}", config.cluster_url);
-    client(config, DEADLINE).context("cannot use the Kubernetes credentials")
+    client(config, DEADLINE).map_err(|error| match error {
+        // kube would quote the address, with its password.
+        kube::Error::ProxyProtocolUnsupported { .. } => {
+            anyhow!("HTTPS_PROXY, or the kubeconfig's proxy-url, must be an http://, https:// or socks5:// address")
+        }
+        error => anyhow::Error::from(error).context("cannot use the Kubernetes credentials"),
+    })
 }
 
 pub(crate) fn client(mut config: Config, deadline: Duration) -> kube::Result<Client> {
@@ -74,7 +84,8 @@ pub fn describe(error: &kube::Error) -> String {
         return format!("{} ({})", status.message.trim(), status.code);
     }
     let causes = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
+    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    if cause.contains("CaUsedAsEndEntity") { SERVED_CA.into() } else { cause }
 }
 
 /// Checks that the API server answers and knows the custom resource `K`.
@@ -143,6 +154,39 @@ mod tests {
             std::future::pending::<()>().await;
         });
         describe(&Api::<ConfigMap>::default_namespaced(client).get("a").await.unwrap_err())
+    }
+
+    #[tokio::test]
+    async fn a_ca_that_is_served_is_refused_with_the_cure() {
+        crate::install_crypto();
+        let mut params = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        let key = rcgen::KeyPair::generate().unwrap();
+        let ca = params.self_signed(&key).unwrap().der().clone();
+        let tls = rustls::ServerConfig::builder().with_no_client_auth();
+        let tls = tls.with_single_cert(vec![ca.clone()], key.serialize_der().try_into().unwrap()).unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut config = Config::new(format!("https://{}", listener.local_addr().unwrap()).parse().unwrap());
+        config.root_cert = Some(vec![ca.to_vec()]);
+        tokio::spawn(async move {
+            let acceptor = tokio_rustls::TlsAcceptor::from(std::sync::Arc::new(tls));
+            acceptor.accept(listener.accept().await.unwrap().0).await
+        });
+        let api = Api::<ConfigMap>::default_namespaced(client(config, DEADLINE).unwrap());
+        assert_eq!(describe(&api.get("a").await.unwrap_err()), SERVED_CA);
+    }
+
+    #[tokio::test]
+    async fn a_kubeconfigs_proxy_is_asked_for_a_tunnel() {
+        crate::install_crypto();
+        let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut config = Config::new("http://cluster.test:8080".parse().unwrap());
+        config.proxy_url = format!("http://{}", proxy.local_addr().unwrap()).parse().ok();
+        let api = Api::<ConfigMap>::default_namespaced(client(config, DEADLINE).unwrap());
+        tokio::spawn(async move { api.get("a").await });
+        let mut request = [0; 25];
+        proxy.accept().await.unwrap().0.read_exact(&mut request).await.unwrap();
+        assert_eq!(&request, b"CONNECT cluster.test:8080");
     }
 
     #[tokio::test]

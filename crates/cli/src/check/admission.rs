@@ -35,18 +35,20 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// In the order of the file.
+    /// Those of the report and of the manifest's text, in the order of the file.
     pub fn all(manifest: &Manifest, report: Report) -> Vec<Self> {
-        let finding = |severity, Problem { field, message }| Self {
+        let at = |line, severity, Problem { field, message }| Self {
             file: manifest.file.clone(),
-            line: manifest.line(&field),
+            line,
             severity,
             field,
             message,
         };
+        let finding = |severity, problem: Problem| at(manifest.line(&problem.field), severity, problem);
+        let repeats = manifest.repeats().iter().map(|(line, problem)| at(*line, Severity::Warning, problem.clone()));
         let errors = report.errors.into_iter().map(|problem| finding(Severity::Error, problem));
         let warnings = report.warnings.into_iter().map(|problem| finding(Severity::Warning, problem));
-        let mut all: Vec<_> = errors.chain(warnings).collect();
+        let mut all: Vec<_> = errors.chain(repeats).chain(warnings).collect();
         all.sort_by_key(|finding| finding.line);
         all
     }

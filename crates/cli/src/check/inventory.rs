@@ -46,6 +46,10 @@ impl Inventory {
         let mut inventory = Self::default();
         for path in paths {
             for manifest in manifest::read(path)? {
+                // Dumps that were simply joined would lose all but the last.
+                if let Some((line, problem)) = manifest.repeats().first() {
+                    bail!("{}:{line}: {problem}", manifest.file);
+                }
                 let (object, id) = (&manifest.object, Id::of(&manifest.object, namespace));
                 let (place, labels) = (manifest.locate(""), &object["metadata"]["labels"]);
                 if manifest.is_flinks() {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
+use weir_core::validate::Report;
 
 use super::admission::{Admission, Finding, Severity, shape};
 use super::apply::applied;
@@ -37,7 +38,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     for path in &args.files {
         for file in manifest::files(path)? {
             match manifest::read_file(&file, file != *path) {
-                Ok(read) => manifests.extend(read.into_iter().filter(Manifest::is_flinks)),
+                Ok(read) => {
+                    let (flinks, others): (Vec<_>, Vec<_>) = read.into_iter().partition(Manifest::is_flinks);
+                    manifests.extend(flinks);
+                    findings.extend(others.iter().flat_map(|other| Finding::all(other, Report::default())));
+                }
                 // One broken file must not hide the others' problems.
                 Err(error) => {
                     let Malformed { file, line, problem } = match error.downcast::<Malformed>() {

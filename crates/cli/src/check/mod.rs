@@ -18,6 +18,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+pub use self::settings::{Settings, SettingsArg};
+
 /// The exit code for "something would happen". 1 is an error, and 2 a mistake on the command line.
 const CHANGE: u8 = 3;
 const STATE_LOSS: u8 = 4;

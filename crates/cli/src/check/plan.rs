@@ -67,12 +67,17 @@ struct Entry {
     #[serde(flatten)]
     outlook: Outlook,
     findings: Vec<Finding>,
+    /// A repeated key may be why an edit changes nothing.
+    #[serde(skip)]
+    has_repeats: bool,
 }
 
 pub async fn run(args: &Args) -> Result<ExitCode> {
     let mut manifests = Vec::new();
     for path in &args.files {
-        manifests.extend(manifest::read(path)?.into_iter().filter(Manifest::is_flinks));
+        let (flinks, others): (Vec<_>, Vec<_>) = manifest::read(path)?.into_iter().partition(Manifest::is_flinks);
+        manifests.extend(flinks);
+        others.iter().for_each(Manifest::warn_of_repeats);
     }
     let given = args.settings.read()?;
     let (inventory, manifests) = survey(args, &manifests, given.is_none()).await?;
@@ -216,7 +221,8 @@ fn plan(
         if report.is_valid() {
             after.objects.insert(id.clone(), new);
         }
-        entries.push(Entry { id, edit, changes, kept, outlook, findings: Finding::all(manifest, report) });
+        let (findings, has_repeats) = (Finding::all(manifest, report), !manifest.repeats().is_empty());
+        entries.push(Entry { id, edit, changes, kept, outlook, findings, has_repeats });
     }
 
     let otherwise = Outlook::all(before, namespace, settings)?;
@@ -231,8 +237,8 @@ fn plan(
             }
             Some(entry) => entry.outlook = outlook,
             None if is_affected => {
-                let (changes, kept, findings) = Default::default();
-                entries.push(Entry { id, edit: Edit::Affected, changes, kept, outlook, findings });
+                let (changes, kept, findings, has_repeats) = Default::default();
+                entries.push(Entry { id, edit: Edit::Affected, changes, kept, outlook, findings, has_repeats });
             }
             None => {}
         }
@@ -248,7 +254,7 @@ fn kept(manifest: &Value, merged: &Value) -> Vec<String> {
 fn describe(entries: &[Entry], sources: &BTreeSet<String>) -> String {
     let mut lines = Vec::new();
     let is_idle = |entry: &Entry| entry.edit == Edit::Unchanged && entry.outlook.action == Course::Nothing;
-    for entry in entries.iter().filter(|entry| !is_idle(entry) || !entry.kept.is_empty()) {
+    for entry in entries.iter().filter(|entry| !is_idle(entry) || !entry.kept.is_empty() || entry.has_repeats) {
         let edit = match entry.edit {
             Edit::Unchanged => " (unchanged)",
             Edit::Created => " (new)",

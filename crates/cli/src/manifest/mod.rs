@@ -1,24 +1,25 @@
 //! Reading manifests as kubectl does, remembering the line of every field.
 
 mod node;
+mod scalar;
 mod schema;
 mod source;
+#[cfg(test)]
+mod tests;
+mod yaml;
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
-use serde_saphyr::Spanned;
+use serde_json::{Map, Value, json};
 use weir_core::config::FileError;
-use weir_core::validate::Report;
+use weir_core::validate::{Problem, Report};
 
-use self::node::{Node, Placed};
+use self::node::{Layout, Node, Placed};
 pub use self::source::{files, text};
 use crate::kind::KINDS;
+use crate::output;
 
 /// A file that is not YAML, or not made of Kubernetes objects.
 #[derive(Debug, thiserror::Error)]
@@ -33,8 +34,7 @@ pub struct Malformed {
 pub struct Manifest {
     pub object: Value,
     pub file: String,
-    /// By dotted path. The object itself has the empty one.
-    lines: BTreeMap<String, u64>,
+    layout: Layout,
 }
 
 /// The objects in a YAML or JSON file, or in the files of a folder, with lists unpacked. `-` is standard input.
@@ -48,14 +48,19 @@ pub fn read(path: &Path) -> Result<Vec<Manifest>> {
 
 /// A file that was `found` in a folder may be empty, or no manifest at all, like a kustomization or Helm's values.
 pub fn read_file(path: &Path, found: bool) -> Result<Vec<Manifest>> {
-    let (file, bytes) = source::bytes(path)?;
+    let is_optional = found && source::is_hidden(path);
+    let (file, bytes) = match source::bytes(path) {
+        // An editor's lock is a hidden link that leads nowhere.
+        Err(_) if is_optional => return Ok(Vec::new()),
+        read => read?,
+    };
     let outcome = source::decode(&file, &bytes).and_then(|text| {
         // A failed export leaves such a file.
         ensure!(found || !text.trim().is_empty(), "{file} is empty");
         parse(&file, &text)
     });
     match outcome {
-        Err(_) if found && !mentions_flink(&bytes) => Ok(Vec::new()),
+        Err(_) if is_optional || found && !mentions_flink(&bytes) => Ok(Vec::new()),
         outcome => outcome,
     }
 }
@@ -67,84 +72,56 @@ fn mentions_flink(bytes: &[u8]) -> bool {
 }
 
 pub fn parse(file: &str, text: &str) -> Result<Vec<Manifest>> {
+    let documents = yaml::documents(text).map_err(|error| {
+        let is_template = text.lines().any(|line| line.contains("{{ ") || line.contains("{{-"));
+        let advice = if is_template { "; if this is a template, render it first" } else { "" };
+        let FileError { line, problem } =
+            FileError::no_break_space(text).unwrap_or(FileError { problem: error.problem + advice, ..error });
+        Malformed { file: file.into(), line, problem }
+    })?;
     let mut manifests = Vec::new();
-    documents(file, &separate_json(text))?
-        .into_iter()
-        .try_for_each(|document| unpack(document, file, &mut manifests))?;
+    documents.into_iter().try_for_each(|document| unpack(document, &Value::Null, file, &mut manifests))?;
     Ok(manifests)
 }
 
-/// kubectl also reads JSON objects that simply follow each other, as jq prints them. This makes each a YAML document,
-/// on the lines that it had.
-fn separate_json(text: &str) -> Cow<'_, str> {
-    let objects: Result<Vec<&RawValue>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    let Some(objects) = objects.ok().filter(|objects| objects.len() > 1) else { return text.into() };
-    let (mut rest, mut separated) = (text, String::new());
-    for object in objects {
-        let gap = rest.len() - rest.trim_start().len();
-        let gap_is_inline = !separated.is_empty() && !rest[..gap].ends_with('\n');
-        separated.extend([&rest[..gap], if gap_is_inline { "\n--- " } else { "--- " }, object.get()]);
-        rest = &rest[gap + object.get().len()..];
-    }
-    separated.into()
-}
-
-fn documents(file: &str, text: &str) -> Result<Vec<Placed>> {
-    let options = serde_saphyr::options! {
-        // kubectl reads `defaultMode: 0644` as octal.
-        legacy_octal_numbers: true,
-        // A snippet could show a Secret.
-        with_snippet: false,
-        // A dump of a large cluster is beyond the defaults. Depth and aliases stay limited.
-        budget: serde_saphyr::budget! {
-            max_documents: usize::MAX,
-            max_events: usize::MAX,
-            max_nodes: usize::MAX,
-            max_total_scalar_bytes: usize::MAX,
-            enforce_alias_anchor_ratio: false,
-        },
-    };
-    match serde_saphyr::from_multiple_with_options::<Spanned<Node>>(text, options) {
-        Ok(documents) => Ok(documents.into_iter().map(Placed::from).collect()),
-        Err(error) => {
-            if let Some(FileError { line, problem }) = FileError::no_break_space(text) {
-                bail!(Malformed { file: file.into(), line, problem });
-            }
-            let line = error.location().map_or(1, |at| at.line());
-            let problem = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            let is_template = text.lines().any(|line| line.contains("{{ ") || line.contains("{{-"));
-            let advice = if is_template { "; if this is a template, render it first" } else { "" };
-            bail!(Malformed { file: file.into(), line, problem: problem + advice })
-        }
-    }
-}
-
-fn unpack(Placed(line, node): Placed, file: &str, manifests: &mut Vec<Manifest>) -> Result<()> {
+/// `list` is the list that the object is in, without its items.
+fn unpack(mut placed: Placed, list: &Value, file: &str, manifests: &mut Vec<Manifest>) -> Result<()> {
+    let line = placed.line;
     let malformed = |problem: &str| Malformed { file: file.into(), line, problem: problem.into() };
-    match node {
-        Node::Scalar(Value::Null) => {}
-        Node::Map(mut fields) => {
-            let Some(Placed(_, Node::Scalar(Value::String(kind)))) = fields.get("kind") else {
-                bail!(malformed("this object has no kind"));
-            };
-            if kind.ends_with("List") {
-                match fields.remove("items") {
-                    Some(Placed(_, Node::List(items))) => {
-                        return items.into_iter().try_for_each(|item| unpack(item, file, manifests));
-                    }
-                    Some(Placed(_, Node::Map(_))) => {
-                        bail!(malformed("items must be a list, with `- ` before each object"))
-                    }
-                    _ => {}
-                }
-            }
-            let mut lines = BTreeMap::from([(String::new(), line)]);
-            let object = Node::Map(fields).into_value("", &mut lines);
-            manifests.push(Manifest { object, file: file.into(), lines });
-        }
+    let fields = match &mut placed.node {
+        Node::Scalar(Value::Null) => return Ok(()),
+        Node::Map(fields) => fields,
         _ => bail!(malformed("expected a Kubernetes object, with apiVersion and kind")),
+    };
+    // The API server leaves these out of the items of a FlinkDeploymentList.
+    let implied = list["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
+    if let Some(kind) = implied.filter(|_| !fields.contains_key("kind") && !fields.contains_key("apiVersion")) {
+        for (name, value) in [("apiVersion", list["apiVersion"].clone()), ("kind", kind.into())] {
+            fields.insert(name.into(), Placed::new(line, Node::Scalar(value)));
+        }
     }
-    Ok(())
+    let Some(Node::Scalar(Value::String(kind))) = fields.get("kind").map(|kind| kind.node.clone()) else {
+        bail!(malformed("this object has no kind"));
+    };
+    // To kubectl, whatever has items is a list.
+    let items = match fields.get_mut("items").map(|items| &mut items.node).filter(|_| !KINDS.contains(&&*kind)) {
+        Some(Node::List(items)) => Some(std::mem::take(items)),
+        Some(Node::Map(_)) if kind.ends_with("List") => {
+            bail!(malformed("items must be a list, with `- ` before each object"))
+        }
+        _ => kind.ends_with("List").then(Vec::new),
+    };
+    let mut layout = Layout::default();
+    let mut manifest = Manifest { object: placed.into_value("", &mut layout), file: file.into(), layout };
+    let list = if items.is_some() { std::mem::replace(&mut manifest.object, json!({})) } else { Value::Null };
+    if !manifest.is_flinks() {
+        // Two objects with no `---` between them are one, and the one that is lost may be Flink's.
+        manifest.layout.repeats.retain(|(_, problem)| ["kind", "items"].contains(&&*problem.field));
+    }
+    if items.is_none() || !manifest.repeats().is_empty() {
+        manifests.push(manifest);
+    }
+    items.into_iter().flatten().try_for_each(|item| unpack(item, &list, file, manifests))
 }
 
 impl Manifest {
@@ -159,11 +136,24 @@ impl Manifest {
         schema::check(&self.object)
     }
 
+    /// A warning for each key that hides another, with its line.
+    pub fn repeats(&self) -> &[(u64, Problem)] {
+        &self.layout.repeats
+    }
+
+    /// Prints them to standard error.
+    pub fn warn_of_repeats(&self) {
+        for (line, problem) in self.repeats() {
+            output::note(format_args!("warning: {}:{line}: {}", self.file, output::inline(&problem.to_string())));
+        }
+    }
+
     /// The line of a path such as `a.b[c]`, or of the nearest field around it.
     pub fn line(&self, field: &str) -> u64 {
-        let field = field.replace('[', ".").replace(']', "");
+        let field = node::dotted(field);
         let ends = field.rmatch_indices('.').map(|(end, _)| end);
-        let line = [field.len()].into_iter().chain(ends).chain([0]).find_map(|end| self.lines.get(&field[..end]));
+        let line =
+            [field.len()].into_iter().chain(ends).chain([0]).find_map(|end| self.layout.lines.get(&field[..end]));
         *line.unwrap_or(&1)
     }
 
@@ -178,7 +168,7 @@ impl Manifest {
             let (mut path, mut node) = (Vec::new(), &self.object);
             // serde gives no path, so follow the field that fails even with nothing beside it.
             let fails = |path: &[&str], value: &Value| {
-                let alone = path.iter().rfold(value.clone(), |inner, key| serde_json::json!({ *key: inner }));
+                let alone = path.iter().rfold(value.clone(), |inner, key| json!({ *key: inner }));
                 T::deserialize(alone).is_err()
             };
             while let Some((key, child)) =

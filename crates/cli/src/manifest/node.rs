@@ -1,92 +1,99 @@
 //! A YAML document as JSON would hold it, with the place of every key and item.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::de::{MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_saphyr::Spanned;
+use weir_core::validate::Problem;
 
+#[derive(Clone)]
 pub enum Node {
     Scalar(Value),
     List(Vec<Placed>),
     Map(BTreeMap<String, Placed>),
 }
 
-/// A node and its line, which for a member of a map is its key's.
-pub struct Placed(pub u64, pub Node);
+#[derive(Clone)]
+pub struct Placed {
+    /// For a member of a map, its key's.
+    pub line: u64,
+    pub node: Node,
+    pub repeat: Option<Repeat>,
+}
 
-impl From<Spanned<Node>> for Placed {
-    fn from(node: Spanned<Node>) -> Self {
-        Self(node.referenced.line(), node.value)
+/// How a member of a map came to hide another of its name.
+#[derive(Clone)]
+pub enum Repeat {
+    /// The key is written on each of these lines.
+    Key(Vec<u64>),
+    /// A `<<` follows the key. YAML says that the key wins, but in kubectl it loses.
+    Merge { key: u64, merge: u64 },
+}
+
+impl Repeat {
+    fn warning(self, field: &str) -> (u64, Problem) {
+        let (line, message) = match self {
+            Self::Key(mut lines) => {
+                let last = lines.pop().unwrap_or_default();
+                let earlier = lines.iter().map(u64::to_string).collect::<Vec<_>>().join(", ");
+                let cure = match field {
+                    "apiVersion" | "kind" | "items" => "put a line of --- between two objects",
+                    _ => "keep one",
+                };
+                (last, format!("is set on lines {earlier} and {last}, and only the last counts; {cure}"))
+            }
+            Self::Merge { key, merge } => {
+                (key, format!("is set on line {key}, but kubectl lets the << on line {merge} win; put the << first"))
+            }
+        };
+        (line, Problem { field: field.into(), message })
     }
 }
 
-impl Node {
-    pub fn into_value(self, path: &str, lines: &mut BTreeMap<String, u64>) -> Value {
-        let mut child = |path: String, Placed(line, node)| {
-            lines.insert(path.clone(), line);
-            node.into_value(&path, lines)
+/// What JSON does not keep of an object's text.
+#[derive(Default)]
+pub struct Layout {
+    /// By [`dotted`] path. The object itself has the empty one.
+    pub lines: BTreeMap<String, u64>,
+    /// A warning for each repeated key, with its line.
+    pub repeats: Vec<(u64, Problem)>,
+}
+
+/// `a.b.c` for `a.b[c]`.
+pub fn dotted(field: &str) -> String {
+    field.replace('[', ".").replace(']', "")
+}
+
+impl Placed {
+    pub fn new(line: u64, node: Node) -> Self {
+        Self { line, node, repeat: None }
+    }
+
+    pub fn into_value(self, field: &str, layout: &mut Layout) -> Value {
+        layout.lines.insert(dotted(field), self.line);
+        // An alias repeats whatever its anchor does.
+        let warning = self.repeat.map(|repeat| repeat.warning(field));
+        let is_new = |(_, new): &(u64, Problem)| {
+            let name = |problem: &Problem| problem.field.rsplit(['.', '[']).next().map(String::from);
+            !layout.repeats.iter().any(|(_, known)| known.message == new.message && name(known) == name(new))
         };
-        match self {
-            Self::Scalar(value) => value,
-            Self::List(items) => (0..).zip(items).map(|(n, item)| child(format!("{path}.{n}"), item)).collect(),
-            Self::Map(fields) => {
-                let dot = if path.is_empty() { "" } else { "." };
-                let field = |(key, node)| {
-                    let value = child(format!("{path}{dot}{key}"), node);
-                    (key, value)
+        let warning = warning.filter(is_new);
+        layout.repeats.extend(warning);
+        match self.node {
+            Node::Scalar(value) => value,
+            Node::List(items) => {
+                (0..).zip(items).map(|(n, item)| item.into_value(&format!("{field}[{n}]"), layout)).collect()
+            }
+            Node::Map(members) => {
+                let member = |(key, member): (String, Self)| {
+                    let path = match field {
+                        "" => key.clone(),
+                        _ if key.chars().all(char::is_alphanumeric) => format!("{field}.{key}"),
+                        _ => format!("{field}[{key}]"),
+                    };
+                    (key, member.into_value(&path, layout))
                 };
-                Value::Object(fields.into_iter().map(field).collect())
+                Value::Object(members.into_iter().map(member).collect())
             }
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Node {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NodeVisitor)
-    }
-}
-
-struct NodeVisitor;
-
-macro_rules! visit_scalars {
-    ($($method:ident: $type:ty),*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Node, E> {
-            Ok(Node::Scalar(value.into()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for NodeVisitor {
-    type Value = Node;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a value that JSON can hold")
-    }
-
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_str: &str);
-
-    /// kubectl sends `2.0` as `2`.
-    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
-        let whole = value as i64;
-        Ok(Node::Scalar(if whole as f64 == value { whole.into() } else { value.into() }))
-    }
-
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Scalar(Value::Null))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        let items = std::iter::from_fn(|| items.next_element::<Spanned<Node>>().transpose());
-        items.map(|item| item.map(Placed::from)).collect::<Result<_, _>>().map(Node::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Node, A::Error> {
-        let place = |(key, node): (Spanned<String>, Node)| (key.value, Placed(key.referenced.line(), node));
-        let fields = std::iter::from_fn(|| fields.next_entry().transpose());
-        fields.map(|field| field.map(place)).collect::<Result<_, _>>().map(Node::Map)
     }
 }

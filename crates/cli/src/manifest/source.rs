@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Malformed;
 
-/// The path itself or, for a folder, every YAML and JSON file below it that is not hidden.
+/// The path itself or, for a folder, every YAML and JSON file below it, except in hidden folders.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if path == "-" || !path.is_dir() {
         return Ok(vec![path.into()]);
@@ -24,17 +24,20 @@ fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
-        if name.starts_with('.') {
-            continue;
-        }
         // A link to a folder is not followed, since it could lead in a circle.
         if entry.file_type()?.is_dir() {
-            collect(&path, found)?;
+            if !is_hidden(&path) {
+                collect(&path, found)?;
+            }
         } else if [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending)) {
             found.push(path);
         }
     }
     Ok(())
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 /// What messages call the file, and its text. `-` is standard input.

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod check;
+mod connection;
 mod live;
 mod recorded;
 
@@ -73,6 +74,20 @@ fn every_way_to_write_a_manifest_renders_the_same() {
     ] {
         assert_eq!(render(&input).as_ref(), Ok(&expected), "{input}");
     }
+}
+
+#[test]
+fn the_operators_settings_shape_what_is_rendered() {
+    let folder = tempfile::tempdir().unwrap();
+    let with = |text: &str| {
+        let file = folder.path().join("flink-conf.yaml");
+        fs::write(&file, text).unwrap();
+        weir(&["render", "-n", "streams", "--config", file.to_str().unwrap(), "-f", "-"], SESSION)
+    };
+    let scoped = |namespace| format!("kubernetes.operator.default-configuration.namespace.{namespace}.rest.port: 9091");
+    assert!(with(&scoped("streams")).unwrap().contains("containerPort: 9091"));
+    assert!(with(&scoped("other")).unwrap().contains("containerPort: 8081"));
+    assert!(with("kubernetes.operator.reconcile.interval: soon").unwrap_err().contains("reconcile.interval must be"));
 }
 
 #[test]

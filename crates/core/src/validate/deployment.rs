@@ -79,6 +79,7 @@ fn rules(
     autoscaler::check(&mut check);
     release::deployment(&mut check, spec, last);
     spelling::check(&mut check);
+    super::misplaced::deployment(&mut check.report, spec);
     check
 }
 

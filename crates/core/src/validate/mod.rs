@@ -12,6 +12,7 @@ mod deployment;
 mod file;
 mod job;
 mod memory;
+mod misplaced;
 mod release;
 mod report;
 mod resources;

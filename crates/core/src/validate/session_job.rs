@@ -61,6 +61,7 @@ pub fn session_job(
         }
     }
     spelling::check(&mut check);
+    super::misplaced::session_job(&mut check.report, spec);
     check.report
 }
 

@@ -78,7 +78,7 @@ fn what_cannot_be_read_says_why() {
         (utf16(JOB, u16::to_le_bytes), ":1: this is not UTF-8"),
         (JOB.replace("kind: ", "kind:\u{a0}").into(), ":2: this line has a no-break space"),
         (JOB.replace("*size", "*sise").into(), ":15: "),
-        (JOB.replace("  image", "  image: a\n  image").into(), "duplicate"),
+        (JOB.replace("flink:1.20", ".inf").into(), ":6: JSON has no number .inf"),
         (JOB.replace("  image", "  {{- if .Values.a }}\n  image").into(), "render it first"),
         (format!("- {}", JOB.replace('\n', "\n  ")).into(), ":1: expected a Kubernetes object"),
     ] {

@@ -88,11 +88,13 @@ fn a_folder_is_read_whole_and_one_broken_file_hides_nothing() {
     folder.file("a/broken.yaml", JOB.replace("  image", "\timage"));
     folder.file("b/c/job.YML", JOB.replace("parallelism: 2", "parallelism: 0"));
     folder.file(".git/job.yaml", JOB);
+    folder.file(".ci.yml", "script: kubectl get flinkdeployments.flink.apache.org");
+    folder.file(".job.yaml", JOB);
     folder.file("values.yaml", "replicas: 2");
     folder.file("empty.yaml", "");
     folder.file("README.md", "kind: FlinkDeployment");
     weir(&["lint", "-f", folder.path()], "")
-        .says(1, &["broken.yaml:6: error", "job.YML:18: error", "2 errors and 0 warnings in 1 "]);
+        .says(1, &["broken.yaml:6: error", "job.YML:18: error", "2 errors and 0 warnings in 2 "]);
     weir(&["lint", "-f", Folder::new().path()], "").says(1, &["has no .yaml"]);
     weir(&["lint"], "").says(2, &["--filename"]);
 }

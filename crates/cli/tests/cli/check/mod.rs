@@ -4,6 +4,7 @@ mod files;
 mod lint;
 mod live;
 mod plan;
+mod slips;
 mod takeover;
 
 use std::fs;

@@ -1,15 +1,21 @@
 //! Reaching a cluster as kubectl does, with a deadline on every call.
 
+mod kubeconfig;
+mod oidc;
+mod proxy;
+
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use k8s_openapi::NamespaceResourceScope;
 use kube::api::ListParams;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::client::AuthError;
 use kube::{Api, Config, Resource};
 use serde::de::DeserializeOwned;
+
+use self::proxy::Proxy;
 
 const PAGE: u32 = 500;
 
@@ -48,31 +54,38 @@ impl Scope {
 }
 
 impl Connection {
-    /// Reads the kubeconfig. Nothing is sent to the cluster yet.
+    /// Reads the kubeconfig, and renews its token if need be.
     pub async fn client(&self) -> Result<Client> {
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small and easy to build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut config = self.config().await?;
+        let (mut config, mut proxy) = self.config()?;
+        if oidc::has_expired(&config) {
+            oidc::renew(self).await;
+            (config, proxy) = self.config()?;
+        }
         let namespace = self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
-        let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let mut server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        server.extend(proxy.as_ref().map(|proxy| format!(" (through the proxy {proxy})")));
         // Retries would hide the server's answer until the deadline.
         config.default_retry = false;
-        let kube = kube::Client::try_from(config).with_context(|| format!("cannot set up a client for {server}"))?;
+        let kube = match proxy {
+            Some(proxy) => proxy.client(config),
+            None => kube::Client::try_from(config).map_err(Into::into),
+        };
+        let kube = kube.with_context(|| format!("cannot set up a client for {server}"))?;
         Ok(Client { kube, namespace, server, deadline: self.request_timeout })
     }
 
-    async fn config(&self) -> Result<Config> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
-        let read = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+    fn config(&self) -> Result<(Config, Option<Proxy>)> {
         let chosen = self.kubeconfig.is_some() || self.context.is_some() || std::env::var_os("KUBECONFIG").is_some();
-        let config = match read {
-            Ok(kubeconfig) => Config::from_custom_kubeconfig(kubeconfig, &options).await,
+        // kube's errors quote their own causes.
+        let config = match kubeconfig::read(self.kubeconfig.as_deref()).map_err(|error| anyhow!("{error}")) {
+            Ok(file) => kubeconfig::resolve(file, self.context.as_deref()),
             // A pod's own cluster never stands in for one that the user named.
             Err(error) if chosen => Err(error),
-            Err(error) => Config::incluster().map_err(|_| error),
+            Err(error) => Config::incluster().map(|config| (config, None)).map_err(|_| error),
         };
-        // These errors quote their own causes.
-        config.map_err(|error| anyhow::anyhow!("no cluster to use: {error}; check --kubeconfig and --context"))
+        config.map_err(|error| anyhow!("no cluster to use: {error:#}; check --kubeconfig and --context"))
     }
 }
 
@@ -85,6 +98,13 @@ pub enum CallError {
     Unreachable { server: String, cause: String },
     #[error("the cluster at {server} did not accept your credentials; log in again")]
     Unauthorized { server: String },
+    #[error("cannot renew your OIDC token: {0}; log in again")]
+    Expired(String),
+    #[error(
+        "the cluster at {server} serves a CA's certificate as its own, which kubectl accepts and Weir does not; \
+         give the API server a certificate that is issued by that CA, and is not a CA itself"
+    )]
+    ServedCa { server: String },
     #[error("the cluster has no {0}; install the CRDs with: kubectl weir crds | kubectl apply --server-side -f -")]
     NoCrd(String),
     #[error("{message}")]
@@ -94,6 +114,17 @@ pub enum CallError {
 }
 
 impl CallError {
+    fn unanswered(server: String, error: &anyhow::Error) -> Self {
+        let cause = error.root_cause().to_string();
+        if error.chain().any(|cause| matches!(cause.downcast_ref(), Some(AuthError::Oidc(_)))) {
+            Self::Expired(cause)
+        } else if cause.contains("CaUsedAsEndEntity") {
+            Self::ServedCa { server }
+        } else {
+            Self::Unreachable { server, cause }
+        }
+    }
+
     /// The HTTP status, if the API server refused the call.
     pub fn code(&self) -> Option<u16> {
         match self {
@@ -133,10 +164,7 @@ impl Client {
                 kube::Error::Api(status) if status.code == 401 => CallError::Unauthorized { server: server() },
                 kube::Error::Api(status) => CallError::Refused { code: status.code, message: status.message },
                 kube::Error::SerdeError(error) => CallError::Unreadable(error.to_string()),
-                other => {
-                    let cause = anyhow::Error::from(other).root_cause().to_string();
-                    CallError::Unreachable { server: server(), cause }
-                }
+                other => CallError::unanswered(server(), &other.into()),
             }
         })
     }

@@ -1,0 +1,34 @@
+use serde_json::Value;
+
+use super::parse;
+
+/// Each line has a file, and the specs that kubectl 1.34 printed for `label --local -f - x=y -o json`, or null if it
+/// refused the file.
+const RECORDED: &str = include_str!("../../tests/data/read-by-kubectl.jsonl");
+
+#[test]
+fn a_file_means_what_it_does_to_kubectl() {
+    let mut differences = Vec::new();
+    for line in RECORDED.lines() {
+        let (text, expected): (String, Option<Vec<Value>>) = serde_json::from_str(line).unwrap();
+        let read = super::source::decode("file", text.as_bytes()).and_then(|text| parse("file", &text));
+        let specs = read.map(|all| all.into_iter().filter(|it| it.is_flinks()).map(|it| it.object["spec"].clone()));
+        let specs = specs.map(Vec::from_iter);
+        if specs.as_ref().ok() != expected.as_ref() {
+            differences.push(format!("{line} gave {specs:?}"));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn aliases_cannot_exhaust_memory_or_the_stack() {
+    let chain = |link: &str| -> String {
+        let links = (1..200).map(|n| format!("a{n}: &a{n} {}\n", link.replace('_', &format!("*a{}", n - 1))));
+        links.fold("kind: A\na0: &a0 x\n".to_owned(), |text, link| text + &link)
+    };
+    let error = |text: &str| parse("file", text).err().unwrap().to_string();
+    assert!(error(&chain("[_, _, _, _]")).contains("expand to more than"));
+    assert!(error(&chain("[_]")).contains("levels deep"));
+    assert!(error(&format!("a: {}{}", "[".repeat(200), "]".repeat(200))).contains("levels deep"));
+}
