@@ -1,4 +1,9 @@
-//! The specs stored in `status.reconciliationStatus`, in the format of Apache's operator.
+//! The specs stored in `status.reconciliationStatus`, in the format of Apache's operator 1.15.
+//!
+//! That operator parses the recorded spec and writes it again on every reconcile, and then compares the text with the
+//! stable one's. So a text that it would spell differently makes a stable job look unproven, and may roll it back.
+
+mod embedded;
 
 use serde::de::DeserializeOwned;
 use serde::ser::SerializeStruct;
@@ -7,6 +12,8 @@ use weir_api::{
     ComponentSpec, DeploymentTemplate, FlinkBlueGreenDeploymentSpec, FlinkDeployment, FlinkDeploymentSpec,
     FlinkSessionJobSpec, IngressSpec, JobSpec, ReconciliationState, Resource,
 };
+
+use self::embedded::Embedded;
 
 /// A stored spec.
 #[derive(Clone, Debug, PartialEq)]
@@ -112,7 +119,7 @@ fields!(Full<'_, FlinkDeploymentSpec>, |Full(spec)| {
     "serviceAccount": spec.service_account,
     "flinkVersion": spec.flink_version,
     "ingress": spec.ingress.as_ref().map(Full),
-    "podTemplate": spec.pod_template,
+    "podTemplate": spec.pod_template.as_ref().map(Embedded::template),
     "jobManager": spec.job_manager.as_ref().map(|pods| Role(pods, Some(1))),
     "taskManager": spec.task_manager.as_ref().map(|pods| Role(pods, None)),
     "logConfiguration": spec.log_configuration,
@@ -157,15 +164,23 @@ fields!(Full<'_, IngressSpec>, |Full(ingress)| {
     "className": ingress.class_name,
     "annotations": ingress.annotations,
     "labels": ingress.labels,
-    "tls": ingress.tls,
+    "tls": ingress.tls.as_ref().map(Embedded::new),
 });
 
-fields!(Role<'_>, |Role(pods, replicas)| {
-    "resource": pods.resource.as_ref().map(Full),
-    "resources": pods.resources,
-    "replicas": pods.replicas.or(*replicas),
-    "podTemplate": pods.pod_template,
-});
+impl Serialize for Role<'_> {
+    fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
+        let Role(pods, replicas) = self;
+        let mut object = serializer.serialize_struct("", 3 + usize::from(pods.resources.is_some()))?;
+        object.serialize_field("resource", &pods.resource.as_ref().map(Full))?;
+        // 1.15 has no such field.
+        if let Some(resources) = &pods.resources {
+            object.serialize_field("resources", resources)?;
+        }
+        object.serialize_field("replicas", &pods.replicas.or(*replicas))?;
+        object.serialize_field("podTemplate", &pods.pod_template.as_ref().map(Embedded::template))?;
+        object.end()
+    }
+}
 
 fields!(Full<'_, Resource>, |Full(resource)| {
     "cpu": resource.cpu,
@@ -185,9 +200,9 @@ mod tests {
         r#""upgradeMode":"stateless","allowNonRestoredState":null,"savepointRedeployNonce":null,"#,
         r#""autoscalerResetNonce":null},"restartNonce":null,"flinkConfiguration":{},"image":"flink:1.20","#,
         r#""imagePullPolicy":null,"serviceAccount":"flink","flinkVersion":"v1_20","ingress":null,"podTemplate":null,"#,
-        r#""jobManager":{"resource":{"cpu":1.0,"memory":"2048m","ephemeralStorage":null},"resources":null,"#,
+        r#""jobManager":{"resource":{"cpu":1.0,"memory":"2048m","ephemeralStorage":null},"#,
         r#""replicas":1,"podTemplate":null},"taskManager":{"resource":{"cpu":1.0,"memory":"2048m","#,
-        r#""ephemeralStorage":null},"resources":null,"replicas":null,"podTemplate":null},"logConfiguration":null,"#,
+        r#""ephemeralStorage":null},"replicas":null,"podTemplate":null},"logConfiguration":null,"#,
         r#""mode":null},"resource_metadata":{"apiVersion":"flink.apache.org/v1beta1","firstDeployment":true}}"#,
     );
 
@@ -201,6 +216,42 @@ mod tests {
         let spec: FlinkDeploymentSpec = serde_json::from_value(spec).unwrap();
         assert_eq!(Record { spec, first: true }.encode(), STORED);
         assert_eq!(Record::<FlinkDeploymentSpec>::parse(STORED).unwrap().encode(), STORED);
+    }
+
+    #[test]
+    fn resources_are_stored_only_when_set() {
+        let spec = json!({ "taskManager": { "resources": { "limits": { "cpu": "2" } } } });
+        let record = Record::<FlinkDeploymentSpec> { spec: serde_json::from_value(spec).unwrap(), first: true };
+        assert_eq!(
+            Record::parse(&record.encode()).unwrap(),
+            Record {
+                spec: FlinkDeploymentSpec { flink_configuration: Some(Default::default()), ..record.spec },
+                first: true
+            }
+        );
+    }
+
+    #[test]
+    fn a_pod_template_is_stored_as_the_java_client_spells_it() {
+        let template = json!({
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": { "name": "a", "labels": { "gone": null } },
+            "spec": {
+                "containers": [{ "env": [], "resources": { "limits": { "cpu": 1 }, "requests": {} } }],
+                "priority": 1,
+                "volumes": [{ "emptyDir": {} }, { "emptyDir": { "sizeLimit": 1024 } }],
+            },
+        });
+        let expected = concat!(
+            r#""podTemplate":{"metadata":{"name":"a"},"spec":{"containers":[{"resources":{"limits":{"cpu":"1"}}}],"#,
+            r#""priority":1,"volumes":[{"emptyDir":{}},{"emptyDir":{"sizeLimit":"1024"}}]},"#,
+            r#""apiVersion":"v1","kind":"Pod"}"#,
+        );
+        let spec = json!({ "podTemplate": template, "taskManager": { "podTemplate": template } });
+        let text = serde_json::from_value::<FlinkDeploymentSpec>(spec).unwrap().stored();
+        assert_eq!(text.matches(expected).count(), 2, "{text}");
+        assert_eq!(serde_json::from_str::<FlinkDeploymentSpec>(&text).unwrap().stored(), text);
     }
 
     #[test]

@@ -19,6 +19,8 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 pub(crate) struct Target {
     pub host: Arc<str>,
     pub port: u16,
+    /// One of its pods, to connect to instead. Requests and TLS still name the Service.
+    pub pod: Option<SocketAddr>,
 }
 
 impl fmt::Display for Target {
@@ -39,8 +41,11 @@ impl Connector {
     }
 
     pub(crate) async fn connect(&self, target: &Target) -> Result<Box<dyn Stream>, RestError> {
-        let unreachable = |error: io::Error| RestError::Unreachable(format!("cannot connect to {target}: {error}"));
-        let tcp = match self.address {
+        let unreachable = |error: io::Error| {
+            let pod = target.pod.map(|pod| format!(" at {pod}")).unwrap_or_default();
+            RestError::Unreachable(format!("cannot connect to {target}{pod}: {error}"))
+        };
+        let tcp = match target.pod.or(self.address) {
             Some(address) => TcpStream::connect(address).await,
             None => TcpStream::connect((&*target.host, target.port)).await,
         };

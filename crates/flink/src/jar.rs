@@ -1,5 +1,7 @@
 //! Fetching a session job's jar onto the operator's disk.
 
+mod federation;
+mod limits;
 mod network;
 mod stores;
 #[cfg(test)]
@@ -18,6 +20,7 @@ use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use weir_core::config::{FlinkConfig, MemorySize, settings};
 use weir_core::jar::{Address, AddressError};
 
+use self::limits::Limit;
 use self::network::Network;
 pub(crate) use self::stores::is_storage_key;
 use crate::redact;
@@ -30,19 +33,19 @@ const END_BYTES: u64 = 22 + 0xffff;
 const MAX_NAME: usize = 100;
 
 /// An open jar. A downloaded one has no name on the disk, so it goes when this is dropped or the process is killed.
-pub(crate) struct Jar {
+pub struct Jar {
     /// Safe in a header and in a URL, and ends in `.jar` as Flink demands.
-    pub name: String,
-    pub file: File,
-    pub size: u64,
+    pub(crate) name: String,
+    pub(crate) file: File,
+    pub(crate) size: u64,
 }
 
 #[derive(Debug, thiserror::Error)]
 enum FetchError {
     #[error("the address {0}")]
     Address(#[from] AddressError),
-    #[error("it is larger than {0}; raise {key} in the operator's configuration", key = settings::ARTIFACTS_MAX_SIZE.name())]
-    TooLarge(MemorySize),
+    #[error("it is larger than {limit}; raise {key} in the operator's configuration")]
+    TooLarge { limit: MemorySize, key: &'static str },
     #[error("it is not a jar, or is cut short")]
     NotAJar,
     #[error("{0}")]
@@ -57,7 +60,7 @@ impl From<io::Error> for FetchError {
 
 impl Jar {
     /// `job` gives the headers. All else comes from `operator`, which no resource can change.
-    pub async fn fetch(uri: Option<&str>, job: &FlinkConfig, operator: &FlinkConfig) -> Result<Self, String> {
+    pub(crate) async fn fetch(uri: Option<&str>, job: &FlinkConfig, operator: &FlinkConfig) -> Result<Self, String> {
         Self::fetch_over(&Network::default(), uri, job, operator).await
     }
 
@@ -73,15 +76,12 @@ impl Jar {
             return Ok(Self { name: "empty.jar".into(), file, size: EMPTY.len() as u64 });
         };
         let address = Address::parse(uri, operator).map_err(|error| format!("spec.job.jarURI {error}"))?;
-        let limit = operator.get(&settings::ARTIFACTS_TIMEOUT);
+        let Limit { value: limit, key } = limits::time(operator, &address);
         let fetched = tokio::time::timeout(limit, Self::open(network, address, job, operator)).await;
         let why = match fetched {
             Ok(Ok(jar)) => return Ok(jar),
             Ok(Err(error)) => error.to_string(),
-            Err(_) => {
-                let key = settings::ARTIFACTS_TIMEOUT.name();
-                format!("it takes longer than {limit:?}; raise {key} in the operator's configuration")
-            }
+            Err(_) => format!("it takes longer than {limit:?}; raise {key} in the operator's configuration"),
         };
         Err(format!("cannot fetch {}: {why}", redact::uri(uri)))
     }
@@ -148,8 +148,8 @@ async fn spool(
 }
 
 fn check_size(size: u64, operator: &FlinkConfig) -> Result<(), FetchError> {
-    let limit = operator.get(&settings::ARTIFACTS_MAX_SIZE);
-    if size > limit.bytes() { Err(FetchError::TooLarge(limit)) } else { Ok(()) }
+    let Limit { value: limit, key } = limits::size(operator);
+    if size > limit.bytes() { Err(FetchError::TooLarge { limit, key }) } else { Ok(()) }
 }
 
 fn name(path: &str) -> String {

@@ -15,5 +15,6 @@ pub mod zookeeper;
 
 pub use clients::{Clients, Route};
 pub use download::Download;
-pub use rest::Rest;
+pub use jar::Jar;
+pub use rest::{JobManagerPod, Rest};
 pub use tls::OperatorStores;

@@ -5,6 +5,7 @@ mod cluster;
 mod exceptions;
 mod jobs;
 mod metrics;
+mod pods;
 mod savepoints;
 mod submit;
 mod upload;
@@ -24,6 +25,7 @@ use serde_json::Value;
 use weir_core::config::{FlinkConfig, keys, settings};
 use weir_core::flink::RestError;
 
+pub use self::pods::JobManagerPod;
 use crate::connector::Target;
 use crate::jar::Jar;
 use crate::pool::{Broken, RequestBody};
@@ -46,6 +48,8 @@ pub struct Rest {
     namespace: String,
     name: String,
     port: u16,
+    /// Where calls go instead of the Service.
+    pod: Option<JobManagerPod>,
     tls: Option<tls::Settings>,
     timeout: Duration,
     cancel_timeout: Duration,
@@ -79,6 +83,7 @@ impl Rest {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
             port: config.get(&keys::REST_PORT),
+            pod: None,
             tls,
             timeout: config.get(&settings::CLIENT_TIMEOUT),
             cancel_timeout: config.get(&settings::CANCEL_TIMEOUT),
@@ -131,7 +136,8 @@ impl Rest {
         let (namespace, name, path) = (segment(&self.namespace), segment(&self.name), &call.path);
         match self.clients.route() {
             Route::Service | Route::Fixed(_) => {
-                let target = Target { host: format!("{name}-rest.{namespace}").into(), port: self.port };
+                let pod = self.pod.as_ref().map(|pod| pod.address);
+                let target = Target { host: format!("{name}-rest.{namespace}").into(), port: self.port, pod };
                 let head = Request::builder().uri(format!("/v1{path}")).header(header::HOST, target.to_string());
                 let request = self.request(call, head)?;
                 let call = &*call;
@@ -150,7 +156,11 @@ impl Rest {
                     ));
                 }
                 let scheme = if self.tls.is_some() { "https:" } else { "" };
-                let uri = format!("/api/v1/namespaces/{namespace}/services/{scheme}{name}-rest:rest/proxy/v1{path}");
+                let backend = match &self.pod {
+                    Some(pod) => format!("pods/{scheme}{}:{}", segment(&pod.name), pod.address.port()),
+                    None => format!("services/{scheme}{name}-rest:rest"),
+                };
+                let uri = format!("/api/v1/namespaces/{namespace}/{backend}/proxy/v1{path}");
                 let request = upload::in_memory(self.request(call, Request::builder().uri(uri))?).await;
                 let reply = client.send(request.map_err(|error| self.broken(&error))?.map(Into::into)).await;
                 self.read(reply.map_err(|error| self.broken(&error))?, call).await

@@ -50,6 +50,8 @@ fn records(status: &Value) -> Finding {
         let metadata = &record["resource_metadata"];
         has_only(&record, &["weir", "spec", "resource_metadata"])
             && record["spec"].is_object()
+            // 1.15 would drop this from one of the two texts, and then find that they differ.
+            && !text.contains(r#""resources":null"#)
             && has_only(metadata, &["apiVersion", "firstDeployment"])
             && metadata["firstDeployment"].is_boolean()
     })?;

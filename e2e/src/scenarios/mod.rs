@@ -20,6 +20,7 @@ mod scaling;
 mod session;
 mod session_jobs;
 mod snapshots;
+mod standby;
 mod tls;
 mod upgrades;
 mod webhook;
@@ -31,6 +32,7 @@ pub fn all() -> Vec<weir_e2e::Scenario> {
         application::scenarios(),
         session::scenarios(),
         session_jobs::scenarios(),
+        standby::scenarios(),
         ingress::scenarios(),
         causes::scenarios(),
         upgrades::scenarios(),

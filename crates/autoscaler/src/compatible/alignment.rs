@@ -49,11 +49,16 @@ impl Alignment {
         if let Some(aligned) = (wanted..=top).find(suits) {
             return aligned;
         }
-        let below = (1..wanted).rev().find(|count| falls_back && lumps / count > lumps / wanted);
-        let Some(below) = below else { return wanted };
-        let limited = (below + u32::from(!lumps.is_multiple_of(below))).max(*limits.start());
-        let limited = if limited.cmp(&current) == wanted.cmp(&current) { limited } else { current };
-        if limited != wanted {
+        let limited = if wanted > lumps {
+            // A subtask with no partition would be idle, so this holds even if it turns growth into shrinking.
+            lumps.max(*limits.start())
+        } else {
+            let below = (1..wanted).rev().find(|count| falls_back && lumps / count > lumps / wanted);
+            let Some(below) = below else { return wanted };
+            let limited = (below + u32::from(!lumps.is_multiple_of(below))).max(*limits.start());
+            if limited.cmp(&current) == wanted.cmp(&current) { limited } else { current }
+        };
+        if falls_back && limited != wanted {
             let id = &vertex.id;
             let message = format!(
                 "Vertex {id} is held to {limited} of the {wanted} subtasks that it needs, to suit its {lumps} partitions \

@@ -1,7 +1,7 @@
 //! The default policy and the guards, against figures worked out by hand.
 
 use weir_autoscaler::Outcome;
-use weir_core::flink::{Input, VertexMetrics};
+use weir_core::flink::{Input, Spread, VertexMetrics};
 
 use crate::rig::{Rig, gauge, reasons};
 
@@ -66,6 +66,37 @@ fn alignment_follows_the_mode() {
         assert_eq!(rig.parallelism(), expected, "{entries:?}");
         assert_eq!(reasons(&report).contains(&"ScalingLimited"), entries[0].0 == old);
     }
+}
+
+#[test]
+fn a_source_is_never_sized_above_its_partitions() {
+    // The source is so idle or so busy that only these limits decide its target.
+    let (to_180, to_50, to_10) = (
+        (1000.0, ("scale-up.max-factor", "0.8")),
+        (1.0, ("scale-down.max-factor", "0.5")),
+        (1.0, ("scale-down.max-factor", "0.905")),
+    );
+    let size = |from: u32, (busy, limit): (f64, (&str, &str)), entry: (&str, &str)| {
+        let mut rig =
+            Rig::new(100.0, &[("vertex.exclude.ids", "keyed"), ("utilization.target", "0.2"), AT_ONCE, limit, entry]);
+        let source = &mut rig.job.vertices[1];
+        (source.parallelism, source.max_parallelism) = (from, 180);
+        source.source.as_mut().unwrap().partitions = 15;
+        let minute = |_| {
+            rig.work();
+            rig.job.vertices[1].busy = Some(Spread { min: busy, avg: busy, max: busy });
+            rig.look().outcome
+        };
+        assert!((0..60).map(minute).any(|outcome| outcome != Outcome::WarmingUp));
+        rig.job.vertices[1].parallelism
+    };
+    let (mode, old) = ("scaling.parallelism-alignment.mode", "scaling.key-group.partitions.adjust.mode");
+    assert_eq!([to_180, to_50, to_10].map(|target| size(100, target, (mode, "OFF"))), [180, 50, 10]);
+    for entry in [(mode, "BALANCED"), (mode, "EVENLY_SPREAD"), (old, "EVENLY_SPREAD"), (old, "MAXIMIZE_UTILISATION")] {
+        assert_eq!([to_180, to_50, to_10].map(|target| size(100, target, entry)), [15; 3], "{entry:?}");
+        assert_eq!([10, 15].map(|from| size(from, to_180, entry)), [15; 2], "{entry:?}");
+    }
+    assert_eq!(size(100, to_180, ("vertex.min-parallelism", "20")), 20);
 }
 
 #[test]

@@ -109,7 +109,8 @@ fn play(case: &Case) -> Result<Vec<(Outcome, bool)>, TestCaseError> {
     entries.extend(keys.into_iter().zip(numbers.iter().map(String::as_str)));
     entries.extend(case.others.iter().copied().chain(case.adaptive.then_some(ADAPTIVE)));
     let (settings, cluster) = (Settings::read(&config(&entries)), cluster(config(&entries)));
-    // Alignment may round growth up beyond its factor, and the deprecated modes may round shrinking down.
+    // Alignment may round growth up beyond its factor, the deprecated modes may round shrinking down, and a source
+    // drops to its partition count in one step.
     let is_set = |part: &str| case.others.iter().any(|(key, _)| key.contains(part));
 
     let (mut state, mut outcomes) = (State::default(), Vec::new());
@@ -131,7 +132,11 @@ fn play(case: &Case) -> Result<Vec<(Outcome, bool)>, TestCaseError> {
             let lumpy = vertex.source.unwrap().partitions > 0 || vertex.inputs.iter().any(|it| it.strategy == "HASH");
             let aligned = lumpy && (!case.adaptive || is_set("mode"));
             prop_assert!(aligned || f64::from(to) <= (f64::from(from) * (1.0 + case.up)).ceil());
-            prop_assert!((aligned && is_set("adjust")) || f64::from(to) >= f64::from(from) * (1.0 - case.down));
+            let partitions = vertex.source.unwrap().partitions;
+            let is_capped = !case.adaptive && partitions > 0;
+            prop_assert!(!is_capped || to == from || to <= partitions.max(case.floor));
+            let unbounded = (aligned && is_set("adjust")) || (is_capped && to >= partitions);
+            prop_assert!(unbounded || f64::from(to) >= f64::from(from) * (1.0 - case.down));
             let excluded =
                 vertex.finished || !vertex.busy.unwrap().max.is_finite() || (vertex.id == "1" && is_set("exclude"));
             prop_assert!(!excluded || to == from);

@@ -201,6 +201,12 @@ settings! {
     /// Refuse to download jars from private, loopback and link-local addresses.
     Global ARTIFACTS_DISALLOW_RESTRICTED_HOSTS: bool = "user.artifacts.disallow-restricted-hosts",
         default "true";
+    /// The largest jar that a session job may have, unless `weir.artifacts.max-size` is set.
+    Global USER_ARTIFACTS_MAX_SIZE: Option<MemorySize> = "user.artifacts.max-size";
+    /// How long the download of a jar from the web may take, unless `weir.artifacts.timeout` is set.
+    Global ARTIFACTS_HTTP_TOTAL_TIMEOUT: Option<Duration> = "user.artifacts.http.total-timeout";
+    /// How long a jar's web server may take to accept a connection, or stay silent; 0 for no limit. Unset, 30s and 2min.
+    Global ARTIFACTS_HTTP_SOCKET_TIMEOUT: Option<Duration> = "user.artifacts.http.socket-timeout";
     /// The largest jar that a session job may have.
     Global ARTIFACTS_MAX_SIZE: MemorySize = "weir.artifacts.max-size", default "2g";
     /// How long the download of a jar may take.

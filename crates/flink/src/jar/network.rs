@@ -59,15 +59,19 @@ impl Network {
     }
 }
 
-/// A client that follows no redirect, and keeps no connection beyond its request.
-pub(super) fn client(tls: ClientConfig) -> ClientBuilder {
-    ClientBuilder::new()
+/// A client that follows no redirect, and keeps no connection beyond its request. `socket_timeout` replaces the limits
+/// on connecting and on silence; as in Java, zero means none.
+pub(super) fn client(tls: ClientConfig, socket_timeout: Option<Duration>) -> ClientBuilder {
+    let client = ClientBuilder::new()
         .tls_backend_preconfigured(tls)
         .user_agent(concat!("weir/", env!("CARGO_PKG_VERSION")))
         .redirect(Policy::none())
-        .pool_max_idle_per_host(0)
-        .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(READ_TIMEOUT)
+        .pool_max_idle_per_host(0);
+    match socket_timeout {
+        None => client.connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT),
+        Some(Duration::ZERO) => client,
+        Some(timeout) => client.connect_timeout(timeout).read_timeout(timeout),
+    }
 }
 
 /// The innermost error. Those around it quote the whole URL.

@@ -3,19 +3,22 @@
 //! Endpoints and credentials come from the operator's configuration, under Flink's keys, or else from its environment.
 //! A resource names only a bucket and a path, so these downloads need no host guard.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey, AwsCredential};
 use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
-use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::client::HttpConnector;
+use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
 use object_store::path::Path;
-use object_store::{GetResult, ObjectStoreExt, RetryConfig, StaticCredentialProvider};
+use object_store::{ClientOptions, GetResult, ObjectStoreExt, RetryConfig, StaticCredentialProvider};
 use tokio::fs::File;
 use url::Url;
 use weir_core::config::{FlinkConfig, settings};
 use weir_core::jar::Store;
 
+use super::federation::ExternalAccount;
 use super::network::{Network, root_cause};
 use super::transport::{Failure, Transport};
 use super::{FetchError, spool};
@@ -25,6 +28,7 @@ const S3: &[&str] = &["s3.", "s3a.", "fs.s3a.", "presto.s3."];
 const GOOGLE: &[&str] = &["gs.", "fs.gs."];
 const AZURE: &[&str] = &["fs.azure.", "azure."];
 const PUBLIC_AZURE: &str = "core.windows.net";
+const GCLOUD_CREDENTIALS: &str = ".config/gcloud/application_default_credentials.json";
 
 pub(crate) fn is_storage_key(key: &str) -> bool {
     S3.iter().chain(GOOGLE).chain(AZURE).any(|prefix| key.starts_with(prefix))
@@ -53,7 +57,8 @@ pub(super) async fn download(
             from_any_region(builder, &path).await?
         }
         Store::Google => {
-            google(operator, bucket).with_http_connector(transport).with_retry(retry).build()?.get(&path).await?
+            let builder = google(operator, bucket, &transport).await?;
+            builder.with_http_connector(transport).with_retry(retry).build()?.get(&path).await?
         }
         Store::Azure { account, cloud } => {
             let builder = azure(operator, account, cloud)?.with_container_name(bucket);
@@ -109,7 +114,11 @@ async fn from_any_region(builder: AmazonS3Builder, path: &Path) -> object_store:
     }
 }
 
-fn google(operator: &FlinkConfig, bucket: &str) -> GoogleCloudStorageBuilder {
+async fn google(
+    operator: &FlinkConfig,
+    bucket: &str,
+    transport: &Transport,
+) -> Result<GoogleCloudStorageBuilder, FetchError> {
     let setting = |name| setting(operator, GOOGLE, &[name]);
     let builder = match setting("auth.service.account.json.keyfile") {
         Some(file) => GoogleCloudStorageBuilder::new().with_service_account_path(file),
@@ -120,9 +129,29 @@ fn google(operator: &FlinkConfig, bucket: &str) -> GoogleCloudStorageBuilder {
         builder = builder.with_base_url(root.trim_end_matches('/'));
     }
     if setting("auth.type").is_some_and(|kind| kind.eq_ignore_ascii_case("unauthenticated")) {
-        builder = builder.with_skip_signature(true);
+        // The token is never sent. Having one keeps the builder from reading the environment's credentials.
+        return Ok(builder.with_skip_signature(true).with_bearer_token(""));
     }
-    builder
+
+    let Some(file) = google_credentials_file(&builder) else { return Ok(builder) };
+    let failed = |why| FetchError::Other(format!("with the Google credentials in {}, {why}", file.display()));
+    let Some(account) = ExternalAccount::read(&file).await.map_err(failed)? else { return Ok(builder) };
+    let token = account.access_token(&transport.connect(&ClientOptions::new())?).await.map_err(failed)?;
+    // The first builder would still parse the file as a key.
+    let root = builder.get_config_value(&GoogleConfigKey::BaseUrl);
+    let builder = GoogleCloudStorageBuilder::new().with_bucket_name(bucket).with_bearer_token(token);
+    Ok(root.iter().fold(builder, |builder, root| builder.with_base_url(root)))
+}
+
+/// The file that the builder would take its credentials from.
+fn google_credentials_file(builder: &GoogleCloudStorageBuilder) -> Option<PathBuf> {
+    let value = |key| builder.get_config_value(&key);
+    if value(GoogleConfigKey::ServiceAccountKey).or(value(GoogleConfigKey::BearerToken)).is_some() {
+        return None;
+    }
+    let named = value(GoogleConfigKey::ServiceAccount).or(value(GoogleConfigKey::ApplicationCredentials));
+    let gclouds = || Some(std::env::home_dir()?.join(GCLOUD_CREDENTIALS)).filter(|path| path.exists());
+    named.map(Into::into).or_else(gclouds)
 }
 
 /// An account is a host, so it must be one that the operator knows.
@@ -175,6 +204,15 @@ fn endpoint_url(key: &str, text: &str, plain: bool) -> Result<Url, FetchError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_environments_google_credentials_count_unless_a_key_is_given() {
+        let builder = GoogleCloudStorageBuilder::new().with_application_credentials("default.json");
+        assert_eq!(google_credentials_file(&builder), Some("default.json".into()));
+        let with_file = builder.clone().with_service_account_path("key.json");
+        assert_eq!(google_credentials_file(&with_file), Some("key.json".into()));
+        assert_eq!(google_credentials_file(&builder.with_service_account_key("{}")), None);
+    }
 
     #[test]
     fn a_bucket_enters_the_host_only_on_request_and_as_one_label() {

@@ -1,5 +1,7 @@
 //! Downloads from servers on loopback. Names resolve only as a test says.
 
+mod federation;
+
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -23,8 +25,8 @@ const GUARD: &str = "kubernetes.operator.user.artifacts.disallow-restricted-host
 struct Server {
     address: SocketAddr,
     replies: Arc<Mutex<Vec<Vec<u8>>>>,
-    /// The head of each request, in lower case.
-    heads: watch::Sender<Vec<String>>,
+    /// The head of each request, in lower case, and its body.
+    requests: watch::Sender<Vec<(String, String)>>,
     accepted: Arc<AtomicUsize>,
 }
 
@@ -36,7 +38,7 @@ impl Server {
     async fn start_with(tls: Option<TlsAcceptor>, replies: &[Vec<u8>]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (address, replies) = (listener.local_addr().unwrap(), Arc::new(Mutex::new(replies.to_vec())));
-        let this = Self { address, replies, heads: watch::Sender::default(), accepted: Arc::default() };
+        let this = Self { address, replies, requests: watch::Sender::default(), accepted: Arc::default() };
         let server = this.clone();
         tokio::spawn(async move {
             while let Ok((tcp, _)) = listener.accept().await {
@@ -56,13 +58,17 @@ impl Server {
     async fn answer(&self, stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<()> {
         let (mut stream, mut head) = (BufReader::new(stream), String::new());
         while stream.read_line(&mut head).await? > 2 {}
+        let head = head.to_lowercase();
+        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let mut body = String::new();
+        (&mut stream).take(length.unwrap_or(0)).read_to_string(&mut body).await?;
         let reply = {
             let mut replies = self.replies.lock().unwrap();
             if replies.len() > 1 { replies.remove(0) } else { replies[0].clone() }
         };
         stream.write_all(&reply).await?;
         stream.flush().await?;
-        self.heads.send_modify(|heads| heads.push(head.to_lowercase()));
+        self.requests.send_modify(|requests| requests.push((head, body)));
         stream.read_to_end(&mut Vec::new()).await.map(drop)
     }
 
@@ -71,7 +77,11 @@ impl Server {
     }
 
     async fn head(&self, index: usize) -> String {
-        self.heads.subscribe().wait_for(|heads| heads.len() > index).await.unwrap()[index].clone()
+        self.request(index).await.0
+    }
+
+    async fn request(&self, index: usize) -> (String, String) {
+        self.requests.subscribe().wait_for(|requests| requests.len() > index).await.unwrap()[index].clone()
     }
 
     fn accepted(&self) -> usize {
@@ -245,6 +255,37 @@ async fn a_download_that_stalls_times_out_and_never_has_a_name_on_the_disk() {
     let held = Jar::fetch(None, &operator.job, &operator.config).await.unwrap();
     assert_eq!((held.name.as_str(), held.size), ("empty.jar", EMPTY.len() as u64));
     assert_eq!(std::fs::read_dir(operator.directory.path().join("jars")).unwrap().count(), 0);
+}
+
+#[tokio::test]
+async fn apaches_limits_hold_unless_weirs_are_set_and_no_job_can_change_them() {
+    let key = |name: &str| format!("kubernetes.operator.{name}");
+    let (size, total) = (key("user.artifacts.max-size"), key("user.artifacts.http.total-timeout"));
+    let socket = key("user.artifacts.http.socket-timeout");
+    let (own_size, own_total) = (key("weir.artifacts.max-size"), key("weir.artifacts.timeout"));
+    let (whole, stalled) = (Server::start(&[jar()]).await, Server::start(&[jar()[..150].to_vec()]).await);
+    let silent = Server::start(&[Vec::new()]).await;
+    let lavish = FlinkConfig::from_iter([(&size, "1g"), (&total, "1h"), (&socket, "1h")]);
+    for (server, entries, expected) in [
+        (&whole, vec![(&size, "10b")], format!("larger than 10 bytes; raise {size}")),
+        (&whole, vec![(&size, "1g"), (&own_size, "20b")], format!("larger than 20 bytes; raise {own_size}")),
+        (&stalled, vec![(&total, "50ms"), (&socket, "0")], format!("longer than 50ms; raise {total}")),
+        (&stalled, vec![(&total, "1ms"), (&own_total, "60ms")], format!("longer than 60ms; raise {own_total}")),
+        (&stalled, vec![(&socket, "50ms")], format!("raise {socket}")),
+        (&silent, vec![(&socket, "50ms")], format!("raise {socket}")),
+    ] {
+        let mut operator = Operator::new(&[server], &[]);
+        operator.config.overlay(&entries.into_iter().collect());
+        operator.job = lavish.clone();
+        operator.refuses(&server.url("http://jars.invalid"), &expected).await;
+    }
+    Operator::new(&[&whole], &[(&size, "10b"), (&own_size, "1k")]).fetches(&whole.url("http://jars.invalid")).await;
+
+    let mut operator = with_s3(&whole);
+    operator.config.set(&total, "1ns");
+    operator.fetches("s3://jars/job.jar").await;
+    operator.config.set(&size, "10b");
+    operator.refuses("s3://jars/job.jar", "larger than 10 bytes").await;
 }
 
 #[tokio::test]

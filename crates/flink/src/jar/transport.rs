@@ -8,6 +8,7 @@ use object_store::client::{
 };
 use object_store::{ClientConfigKey, ClientOptions};
 use rustls::ClientConfig;
+use serde_json::Value;
 use weir_core::config::parse_duration;
 
 use super::network::{self, root_cause};
@@ -27,7 +28,7 @@ pub(super) struct Failure {
 
 impl HttpConnector for Transport {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        let mut client = network::client(self.0.clone());
+        let mut client = network::client(self.0.clone(), None);
         // Short for an instance's credentials, whose service may well be absent.
         let timeout = options.get_config_value(&ClientConfigKey::ConnectTimeout);
         if let Some(timeout) = timeout.as_deref().and_then(parse_duration) {
@@ -68,10 +69,13 @@ impl HttpService for Service {
     }
 }
 
-/// The one word in which all three stores name an error, such as `NoSuchKey`.
-fn code(reply: &str) -> Option<&str> {
-    let (code, _) = reply.split_once("<Code>")?.1.split_once("</Code>")?;
-    is_word(code).then_some(code)
+/// The one word in which all three stores name an error, such as `NoSuchKey`, or a token service does, such as
+/// `invalid_grant`.
+fn code(reply: &str) -> Option<String> {
+    let json: Value = serde_json::from_str(reply).unwrap_or_default();
+    let in_xml = || Some(reply.split_once("<Code>")?.1.split_once("</Code>")?.0);
+    let code = json["error"].as_str().or(json["error"]["status"].as_str()).or_else(in_xml)?;
+    is_word(code).then(|| code.into())
 }
 
 fn region(headers: &HeaderMap) -> Option<String> {
@@ -79,5 +83,5 @@ fn region(headers: &HeaderMap) -> Option<String> {
 }
 
 fn is_word(text: &str) -> bool {
-    (1..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    (1..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }

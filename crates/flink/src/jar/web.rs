@@ -59,7 +59,7 @@ async fn get(
     operator: &FlinkConfig,
 ) -> Result<Response, FetchError> {
     check_scheme(url.scheme(), operator)?;
-    let mut client = network::client(network.tls().await?);
+    let mut client = network::client(network.tls().await?, operator.get(&settings::ARTIFACTS_HTTP_SOCKET_TIMEOUT));
     if operator.get(&settings::ARTIFACTS_DISALLOW_RESTRICTED_HOSTS) {
         // Connect only to what was judged: a second lookup, here or by a proxy, may get another answer.
         let addresses = vetted(network, url).await?;
@@ -100,5 +100,11 @@ fn headers(job: &FlinkConfig) -> Result<HeaderMap, FetchError> {
 }
 
 fn broken(error: reqwest::Error) -> FetchError {
+    if error.is_timeout() {
+        let key = settings::ARTIFACTS_HTTP_SOCKET_TIMEOUT.name();
+        return FetchError::Other(format!(
+            "the server timed out; if it is only slow, raise {key} in the operator's configuration"
+        ));
+    }
     FetchError::Other(root_cause(&error.without_url()).to_string())
 }

@@ -64,6 +64,7 @@ impl Rest {
     /// Deletes a savepoint's files, and succeeds once they are gone, or if they were already.
     ///
     /// Flink chooses this request's id, so nobody else could learn its outcome: this waits for it, up to the timeout.
+    /// Only the JobManager that took the request knows the id, so the client must be [pinned](Self::pinned).
     pub async fn dispose_savepoint(&self, path: &str) -> Result<(), RestError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "kebab-case")]

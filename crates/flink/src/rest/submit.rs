@@ -19,19 +19,14 @@ use crate::redact::Secrets;
 const SLOWEST_BYTES_PER_SECOND: u64 = 1 << 20;
 
 impl Rest {
-    /// Fetches the job's jar, uploads it, runs it, and deletes it from Flink. `operator` is the operator's own
-    /// configuration, which says where jars may come from.
-    pub async fn submit(&self, submission: &Submission, operator: &FlinkConfig) -> Result<(), SubmitError> {
-        self.submit_fetched(submission, operator, None).await
-    }
-
-    /// The same, but with the jar of `download`, if that is the job's and has arrived.
-    pub async fn submit_fetched(
+    /// The job's jar: that of `download`, if that is the job's and has arrived, or else a new download. `operator` is
+    /// the operator's own configuration, which says where jars may come from.
+    pub async fn fetch_jar(
         &self,
         submission: &Submission,
         operator: &FlinkConfig,
         download: Option<Download>,
-    ) -> Result<(), SubmitError> {
+    ) -> Result<Jar, SubmitError> {
         let uri = submission.jar_uri.as_deref();
         let ready = download.filter(|it| uri.is_some_and(|uri| it.is_of(uri))).and_then(Download::into_jar);
         let fetch = Box::pin(async {
@@ -42,7 +37,12 @@ impl Rest {
         });
         let fetched = self.clients.closed().run_until_cancelled(fetch).await;
         let jar = fetched.unwrap_or_else(|| Err("the client is closed".into()));
-        let jar = jar.map_err(|why| SubmitError::NotSubmitted(shorten(why)))?;
+        jar.map_err(|why| SubmitError::NotSubmitted(shorten(why)))
+    }
+
+    /// Uploads the jar, runs it, and deletes it from Flink. Only the JobManager that took the upload has it, so the
+    /// client must be [pinned](Self::pinned).
+    pub async fn submit(&self, submission: &Submission, operator: &FlinkConfig, jar: Jar) -> Result<(), SubmitError> {
         let path = self.upload(jar).await.map_err(|error| {
             let hint = if error.status() == Some(404) { "; the cluster needs web.submit.enable: true" } else { "" };
             SubmitError::NotSubmitted(format!("cannot upload the jar: {error}{hint}"))

@@ -4,6 +4,7 @@
 mod checkpoints;
 mod jobs;
 mod metrics;
+mod pods;
 mod server;
 mod snapshots;
 mod submit;

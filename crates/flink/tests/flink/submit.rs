@@ -13,8 +13,8 @@ use crate::server::{JobManager, config};
 
 const ID: &str = "0123456789abcdef0123456789abcdef";
 
-struct Session {
-    server: JobManager,
+pub struct Session {
+    pub server: JobManager,
     rest: Rest,
     operator: FlinkConfig,
     directory: TempDir,
@@ -22,7 +22,11 @@ struct Session {
 
 impl Session {
     async fn start() -> Self {
-        let (server, rest) = JobManager::with_client().await;
+        Self::on(JobManager::start(None).await)
+    }
+
+    pub fn on(server: JobManager) -> Self {
+        let rest = server.clients(Default::default()).cluster("streams", "orders", &config(&[]));
         let ok = |body| json!({"status": 200, "body": body});
         server.on("/upload", &ok(json!({"filename": "/tmp/flink-web-upload/7-f_job.jar", "status": "success"})));
         server.on("/run", &ok(json!({"jobid": ID}))).on(".jar", &ok(json!({})));
@@ -37,7 +41,16 @@ impl Session {
     }
 
     async fn submit(&self, submission: Submission) -> Result<(), SubmitError> {
-        self.rest.submit(&submission, &self.operator).await
+        self.submit_to(&self.rest, &submission, None).await
+    }
+
+    pub async fn submit_to(
+        &self,
+        rest: &Rest,
+        job: &Submission,
+        download: Option<Download>,
+    ) -> Result<(), SubmitError> {
+        rest.submit(job, &self.operator, rest.fetch_jar(job, &self.operator, download).await?).await
     }
 
     async fn run_request(&self, submission: Submission) -> Value {
@@ -49,12 +62,12 @@ impl Session {
         self.server.on(suffix, &json!({"status": status, "body": {"errors": [error]}}));
     }
 
-    fn lines(&self) -> Vec<String> {
+    pub fn lines(&self) -> Vec<String> {
         self.server.all().into_iter().map(|request| request.line).collect()
     }
 }
 
-fn plain() -> Submission {
+pub fn plain() -> Submission {
     Submission {
         job_id: ID.into(),
         jar_uri: None,
@@ -94,7 +107,7 @@ async fn a_jar_that_was_fetched_ahead_is_the_one_submitted() {
     let (first, second) = (fetch().await.ok(), fetch().await.ok());
     std::fs::remove_file(&path).unwrap();
     let submit = async |uri: String, download| {
-        session.rest.submit_fetched(&Submission { jar_uri: Some(uri), ..plain() }, &session.operator, download).await
+        session.submit_to(&session.rest, &Submission { jar_uri: Some(uri), ..plain() }, download).await
     };
     assert_eq!(submit(uri.clone(), first).await, Ok(()));
     assert!(matches!(submit(format!("{uri}.other"), second).await, Err(SubmitError::NotSubmitted(_))));
@@ -114,7 +127,7 @@ async fn a_jar_is_uploaded_whole_then_run_and_deleted() {
 
     let client = kube::Config::new(format!("http://{}", session.server.address).parse().unwrap()).try_into().unwrap();
     let proxied = Clients::new(Route::Proxy(client)).cluster("streams", "orders", &config(&[]));
-    proxied.submit(&submission, &session.operator).await.unwrap();
+    session.submit_to(&proxied, &submission, None).await.unwrap();
 
     for upload in [0, 3].map(|index| session.server.all()[index].bytes.clone()) {
         let start = upload.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap() + 4;

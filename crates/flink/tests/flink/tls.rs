@@ -11,13 +11,13 @@ use weir_flink::{Clients, OperatorStores};
 use crate::server::{JobManager, config, recordings};
 
 const PASSWORD: &str = "store-secret";
-const MUTUAL: (&str, &str) = ("security.ssl.rest.authentication-enabled", "true");
+pub const MUTUAL: (&str, &str) = ("security.ssl.rest.authentication-enabled", "true");
 
 fn store(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/flink/stores").join(name)
 }
 
-async fn job_manager(identity: &str, trusts: Option<&str>) -> JobManager {
+pub async fn job_manager(identity: &str, trusts: Option<&str>) -> JobManager {
     let mut tls = SslContext::builder(SslMethod::tls_server()).unwrap();
     tls.set_max_proto_version(Some(SslVersion::TLS1_2)).unwrap();
     tls.set_cipher_list("AES128-SHA").unwrap();
@@ -32,7 +32,7 @@ async fn job_manager(identity: &str, trusts: Option<&str>) -> JobManager {
     server
 }
 
-fn stores(trust: &str, key: Option<&str>) -> OperatorStores {
+pub fn stores(trust: &str, key: Option<&str>) -> OperatorStores {
     OperatorStores { truststore: Some(store(trust)), keystore: key.map(store), password: PASSWORD.into() }
 }
 

@@ -7,10 +7,10 @@ use kube::ResourceExt;
 use kube::api::{Api, DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::json;
 use weir_api::{FlinkDeployment, FlinkStateSnapshot};
-use weir_core::flink::SubmitError;
+use weir_core::flink::{Submission, SubmitError};
 use weir_core::render::names;
 use weir_flink::Rest;
-use weir_plan::{Fault, FlinkStep, Step};
+use weir_plan::{Endpoint, Fault, FlinkStep, Step};
 
 use super::{Live, Namespaced, changed_or_gone, code, fault};
 use crate::controller::aside;
@@ -65,14 +65,27 @@ impl<K: Namespaced> Live<'_, K> {
             }
             Step::Label(labels) => self.label(labels).await,
             Step::Submit(endpoint, submission) => {
-                let (rest, jar) = (self.rest(endpoint), self.next_jar.take());
-                rest.submit_fetched(submission, self.operator.global(), jar).await.map_err(|error| match error {
+                self.submit(endpoint, submission).await.map_err(|error| match error {
                     SubmitError::NotSubmitted(cause) => Fault::Refused(cause),
                     SubmitError::Unknown(cause) => Fault::Failed(cause),
                 })
             }
-            Step::Flink(endpoint, step) => aside(tell_flink(&self.rest(endpoint), step)).await,
+            Step::Flink(endpoint, step) => {
+                let rest = match step {
+                    FlinkStep::Dispose { .. } => self.one_job_manager(endpoint).await?,
+                    _ => self.rest(endpoint),
+                };
+                aside(tell_flink(&rest, step)).await
+            }
         }
+    }
+
+    async fn submit(&mut self, endpoint: &Endpoint, submission: &Submission) -> Result<(), SubmitError> {
+        let (download, operator) = (self.next_jar.take(), self.operator.global());
+        let jar = self.rest(endpoint).fetch_jar(submission, operator, download).await?;
+        let rest = self.one_job_manager(endpoint).await;
+        let rest = rest.map_err(|fault| SubmitError::NotSubmitted(format!("cannot reach a JobManager: {fault}")))?;
+        rest.submit(submission, operator, jar).await
     }
 }
 

@@ -3,6 +3,7 @@
 mod apply;
 mod events;
 mod ha;
+mod job_managers;
 mod objects;
 mod observe;
 mod pages;

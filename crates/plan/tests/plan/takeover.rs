@@ -1,4 +1,4 @@
-//! Namespaces as Apache's operator 1.15.0 left them, with real jobs.
+//! Namespaces as Apache's operator 1.15.0 and Weir's releases left them, with real jobs.
 
 use std::sync::Arc;
 
@@ -16,6 +16,7 @@ use weir_core::config::OperatorConfig;
 use weir_core::flink::{Job, Release, RestError, Tasks};
 use weir_core::record::{Record, Storable};
 use weir_core::render::{Launch, Role};
+use weir_plan::blue_green::BlueGreenPlanner;
 use weir_plan::cluster::{Workload, ha_contents, is_ha_map};
 use weir_plan::deployment::{DeploymentPlanner, Memory};
 use weir_plan::{Facts, FlinkQuery, FlinkStep, Planner, Query, Setbacks, Step};
@@ -31,9 +32,13 @@ const SETTLED: [(&str, &str); 7] = [
 ];
 const MID_UPGRADE: [&str; 2] = ["last-state-mid-upgrade", "savepoint-mid-upgrade"];
 
+/// From the folder of Apache's recordings.
+const BY_WEIR: &str = "../stored-by-weir/6acebab";
+
 pub fn stored<K: DeserializeOwned>(case: &str, kind: &str) -> Vec<K> {
     let text = std::fs::read_to_string(format!("../../testdata/stored/{case}.yaml")).unwrap();
-    let objects = serde_saphyr::from_multiple::<Value>(&text).unwrap().into_iter();
+    let documents = serde_saphyr::from_multiple::<Value>(&text).unwrap().into_iter();
+    let objects = documents.flat_map(|it| it["items"].as_array().cloned().unwrap_or_else(|| vec![it]));
     objects.filter(|object| object["kind"] == kind).map(|object| serde_json::from_value(object).unwrap()).collect()
 }
 
@@ -114,6 +119,7 @@ impl Namespace {
             Query::Workload(role @ Role::TaskManager) => facts.task_managers = Some(workload(role)),
             Query::Pods if self.deployments.is_empty() => facts.pods = Some(Vec::new()),
             Query::ConfigMap if self.deployments.is_empty() => facts.config_map = Some(None),
+            Query::Probes => facts.probes = Some(Vec::new()),
             Query::Ingress => facts.ingress = Some(None),
             Query::Snapshots => facts.snapshots = Some(Some(Vec::new())),
             Query::Ha(config) => {
@@ -186,18 +192,22 @@ fn reopened<K: DeserializeOwned + Serialize>(kind: &str) -> Vec<Value> {
     recorded
 }
 
-/// With every `null` in its place, but for the one field that is newer than the recordings.
-fn layout(text: &str) -> Value {
-    serde_json::from_str(&text.replace(r#""resources":null,"#, "")).unwrap()
+/// Apache's autoscaler adds its key at the end of the configuration, where Weir sorts it in. Apache's operator keeps
+/// whichever order it reads there.
+fn with_sorted_configuration(text: &str) -> String {
+    let (before, rest) = text.split_once(r#""flinkConfiguration":"#).unwrap();
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+    let sorted = values.next().unwrap().unwrap();
+    format!(r#"{before}"flinkConfiguration":{sorted}{}"#, &rest[values.byte_offset()..])
 }
 
 #[test]
-fn every_resource_and_its_records_are_written_back_whole() {
+fn every_resource_and_its_records_are_written_back_byte_for_byte() {
     fn records<S: DeserializeOwned + Storable>(resources: Vec<Value>) -> usize {
         for resource in &resources {
             for field in ["lastReconciledSpec", "lastStableSpec"] {
                 let text = resource["status"]["reconciliationStatus"][field].as_str().unwrap();
-                assert_eq!(layout(&Record::<S>::parse(text).unwrap().encode()), layout(text));
+                assert_eq!(Record::<S>::parse(text).unwrap().encode(), with_sorted_configuration(text));
             }
         }
         resources.len()
@@ -209,7 +219,91 @@ fn every_resource_and_its_records_are_written_back_whole() {
     let pair = reopened::<FlinkBlueGreenDeployment>("FlinkBlueGreenDeployment").remove(0);
     let text = pair["status"]["lastReconciledSpec"].as_str().unwrap();
     let spec = Record::<FlinkBlueGreenDeploymentSpec>::parse(text).unwrap().spec;
-    assert_eq!(layout(&spec.stored()), layout(text)["spec"]);
+    assert_eq!(format!(r#"{{"spec":{}}}"#, spec.stored()), text);
+}
+
+#[test]
+fn what_an_earlier_weir_recorded_stays_stable_and_gets_no_step() {
+    for (case, reason) in [
+        ("blue-green", "Running"),
+        ("running-with-autoscaler", "Running"),
+        ("session-job", "JobManagerReady"),
+        ("suspended", "Suspended"),
+    ] {
+        let mut namespace = Namespace::open(&format!("{BY_WEIR}/{case}"));
+        let before = namespace.status().clone();
+        for _ in 0..3 {
+            let steps = namespace.pass();
+            assert!(steps.is_empty(), "{case}: {steps:?}");
+        }
+        let after = namespace.status();
+        assert_eq!(namespace.holding("Ready").0, reason, "{case}");
+        assert_eq!(after.reconciliation_status, before.reconciliation_status, "{case}");
+        assert_eq!(after.lifecycle_state, before.lifecycle_state, "{case}");
+    }
+}
+
+#[test]
+fn an_earlier_weirs_other_kinds_are_recorded_as_they_were() {
+    let job: FlinkSessionJob = stored(&format!("{BY_WEIR}/session-job"), "FlinkSessionJob").remove(0);
+    let text = job.status.unwrap().reconciliation_status.unwrap().last_reconciled_spec.unwrap();
+    assert_eq!(Record::<FlinkSessionJobSpec>::parse(&text).unwrap().encode(), text);
+
+    let pair: FlinkBlueGreenDeployment = stored(&format!("{BY_WEIR}/blue-green"), "FlinkBlueGreenDeployment").remove(0);
+    let side: FlinkDeployment = stored(&format!("{BY_WEIR}/blue-green"), "FlinkDeployment").remove(0);
+    let facts = Facts { sides: Some([Some(Arc::new(side)), None]), ingress: Some(None), ..Facts::default() };
+    let (operator, memory) = (Arc::new(OperatorConfig::chart_defaults()), Default::default());
+    let planner = BlueGreenPlanner::new(&pair, &operator, &memory, "2027-01-01T00:00:00Z".parse().unwrap());
+    let plan = planner.plan(&facts, &Setbacks::default()).unwrap();
+    assert!(plan.status.is_none() && plan.steps.is_empty(), "{:?}, {:?}", plan.status, plan.steps);
+}
+
+#[test]
+fn an_earlier_weirs_upgrade_goes_on_and_its_waiting_edit_can_be_taken_back() {
+    let mut namespace = Namespace::open(&format!("{BY_WEIR}/halfway-through-an-upgrade"));
+    let savepoint = namespace.status().job_status.clone().unwrap().upgrade_savepoint_path.unwrap();
+    namespace.deployments.clear();
+    let steps = namespace.pass();
+    assert_eq!(launch(steps.last().unwrap()).savepoint, Some(savepoint));
+
+    let mut namespace = Namespace::open(&format!("{BY_WEIR}/preflight-failed"));
+    let before = namespace.status().reconciliation_status.clone();
+    namespace.edit(|it| it["spec"]["image"] = "flink:1.20".into());
+    let steps = namespace.pass();
+    assert!(steps.is_empty(), "{steps:?}");
+    assert_eq!(namespace.holding("Ready").0, "Running");
+    assert_eq!(namespace.status().reconciliation_status, before);
+}
+
+#[test]
+fn an_edit_that_needs_no_restart_rewrites_both_of_an_earlier_weirs_records() {
+    let mut namespace = Namespace::open(&format!("{BY_WEIR}/running-with-autoscaler"));
+    namespace.edit(|it| it["spec"]["ingress"] = json!({ "template": "example.com" }));
+    let steps = namespace.pass();
+    assert!(matches!(steps[..], [Step::PutIngress(_)]), "{steps:?}");
+    let record = namespace.status().reconciliation_status.as_ref().unwrap();
+    assert_eq!(record.last_reconciled_spec, record.last_stable_spec);
+    assert!(!record.last_reconciled_spec.as_ref().unwrap().contains(r#""resources""#));
+}
+
+#[test]
+fn a_pod_template_that_the_record_spells_differently_is_no_edit() {
+    let mut namespace = Namespace::open("savepoint-running-with-snapshots");
+    namespace.edit(|it| {
+        let template = &mut it["spec"]["podTemplate"];
+        template["kind"] = "Pod".into();
+        template["spec"]["tolerations"] = json!([]);
+        template["spec"]["containers"][0]["resources"] = json!({ "limits": { "example.com/gpu": 1 } });
+    });
+    let text = Record { spec: namespace.resource.spec.clone(), first: false }.encode();
+    let record = namespace.resource.status.as_mut().unwrap().reconciliation_status.as_mut().unwrap();
+    (record.last_reconciled_spec, record.last_stable_spec) = (Some(text.clone()), Some(text));
+    let before = record.clone();
+    for pass in 0..3 {
+        let steps = namespace.pass();
+        assert!(steps.is_empty() && namespace.wrote == (pass == 0), "{steps:?}");
+    }
+    assert_eq!(namespace.status().reconciliation_status, Some(before));
 }
 
 #[test]
