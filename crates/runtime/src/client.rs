@@ -163,7 +163,11 @@ mod tests {
         params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
         let key = rcgen::KeyPair::generate().unwrap();
         let ca = params.self_signed(&key).unwrap().der().clone();
-        let tls = rustls::ServerConfig::builder().with_no_client_auth();
+        let provider = rustls::crypto::CryptoProvider::get_default().unwrap().clone();
+        let tls = rustls::ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth();
         let tls = tls.with_single_cert(vec![ca.clone()], key.serialize_der().try_into().unwrap()).unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let mut config = Config::new(format!("https://{}", listener.local_addr().unwrap()).parse().unwrap());

@@ -78,7 +78,7 @@ fn a_source_is_never_sized_above_its_partitions() {
     );
     let size = |from: u32, (busy, limit): (f64, (&str, &str)), entry: (&str, &str)| {
         let mut rig =
-            Rig::new(100.0, &[("vertex.exclude.ids", "keyed"), ("utilization.target", "0.2"), AT_ONCE, limit, entry]);
+            Rig::new(100.0, &[("vertex.exclude.ids", "keyed"), ("utilization.target", "0.5"), AT_ONCE, limit, entry]);
         let source = &mut rig.job.vertices[1];
         (source.parallelism, source.max_parallelism) = (from, 180);
         source.source.as_mut().unwrap().partitions = 15;

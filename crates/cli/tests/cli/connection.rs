@@ -116,14 +116,17 @@ impl Cluster {
 
     fn serving(its_ca: bool) -> Self {
         #[expect(deprecated, reason = "it is the provider that the plugin uses")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let names = || CertificateParams::new(["cluster.test".to_owned(), "127.0.0.1".to_owned()]).unwrap();
         let (mut params, key) = (names(), KeyPair::generate().unwrap());
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.distinguished_name.push(rcgen::DnType::CommonName, "CA");
         let ca = CertifiedIssuer::self_signed(params, &key).unwrap();
         let served = if its_ca { ca.der().clone() } else { names().signed_by(&key, &ca).unwrap().der().clone() };
-        let tls = ServerConfig::builder().with_no_client_auth();
+        let tls = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth();
         let tls = Arc::new(tls.with_single_cert(vec![served], key.serialize_der().try_into().unwrap()).unwrap());
         let server = Server::start(move |socket, log| {
             let endpoint = format!("https://{}/token", socket.local_addr()?);

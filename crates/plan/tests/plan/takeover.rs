@@ -264,7 +264,8 @@ fn an_earlier_weirs_upgrade_goes_on_and_its_waiting_edit_can_be_taken_back() {
     let savepoint = namespace.status().job_status.clone().unwrap().upgrade_savepoint_path.unwrap();
     namespace.deployments.clear();
     let steps = namespace.pass();
-    assert_eq!(launch(steps.last().unwrap()).savepoint, Some(savepoint));
+    let created = steps.iter().find(|step| matches!(step, Step::CreateJobManager(_)));
+    assert_eq!(launch(created.unwrap_or_else(|| panic!("{steps:?}"))).savepoint, Some(savepoint));
 
     let mut namespace = Namespace::open(&format!("{BY_WEIR}/preflight-failed"));
     let before = namespace.status().reconciliation_status.clone();

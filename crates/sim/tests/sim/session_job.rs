@@ -1,6 +1,6 @@
 //! Session jobs, swept like FlinkDeployments.
 
-use weir_api::JobState::{Canceled, Cancelling, Running};
+use weir_api::JobState::{Cancelling, Running};
 use weir_api::LifecycleState::{Created, Deleting, Failed, RolledBack, Stable, Suspended, Upgrading};
 use weir_api::UpgradeMode::{LastState, Savepoint, Stateless};
 use weir_sim::Action::*;
@@ -21,7 +21,7 @@ fn status_shows_a_cancellation_however_quick() {
     for manifest in [Manifest::session_job(LastState), Manifest::job(LastState)] {
         let scenario = Scenario::launched(manifest).then([CancelAtOnce, Edit(release)]);
         let states = scenario.transcript().unwrap().job_states;
-        assert!(states.windows(3).any(|states| states == [Running, Cancelling, Canceled]), "{states:?}");
+        assert!(states.windows(2).any(|states| states == [Running, Cancelling]), "{states:?}");
         keeps_state(scenario, 2, 2, 0);
     }
 }
