@@ -1,5 +1,6 @@
 //! Reading manifests as kubectl does, remembering the line of every field.
 
+mod json;
 mod node;
 mod scalar;
 mod schema;
@@ -72,7 +73,7 @@ fn mentions_flink(bytes: &[u8]) -> bool {
 }
 
 pub fn parse(file: &str, text: &str) -> Result<Vec<Manifest>> {
-    let documents = yaml::documents(text).map_err(|error| {
+    let documents = documents(text).map_err(|error| {
         let is_template = text.lines().any(|line| line.contains("{{ ") || line.contains("{{-"));
         let advice = if is_template { "; if this is a template, render it first" } else { "" };
         let FileError { line, problem } =
@@ -82,6 +83,16 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Manifest>> {
     let mut manifests = Vec::new();
     documents.into_iter().try_for_each(|document| unpack(document, &Value::Null, file, &mut manifests))?;
     Ok(manifests)
+}
+
+/// A file may begin with JSON, and go on in YAML.
+fn documents(text: &str) -> Result<Vec<Placed>, FileError> {
+    let (mut documents, end) = json::documents(text)?;
+    let (json, rest) = text.split_at(end);
+    if !rest.trim().is_empty() {
+        documents.extend(yaml::documents(rest, json.matches('\n').count() as u64)?);
+    }
+    Ok(documents)
 }
 
 /// `list` is the list that the object is in, without its items.

@@ -1,9 +1,12 @@
 //! A YAML document as JSON would hold it, with the place of every key and item.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
+use weir_core::config::FileError;
 use weir_core::validate::Problem;
+
+const MAX_DEPTH: usize = 128;
 
 #[derive(Clone)]
 pub enum Node {
@@ -18,6 +21,48 @@ pub struct Placed {
     pub line: u64,
     pub node: Node,
     pub repeat: Option<Repeat>,
+}
+
+pub fn check_depth(depth: usize, line: u64) -> Result<(), FileError> {
+    if depth > MAX_DEPTH {
+        return Err(FileError { line, problem: format!("this is nested more than {MAX_DEPTH} levels deep") });
+    }
+    Ok(())
+}
+
+/// A map that is being read. Whatever comes last wins, be it a key or a `<<`.
+#[derive(Default)]
+pub struct Members {
+    all: BTreeMap<String, Placed>,
+    /// The names whose value is the map's own, not a merged one.
+    written: BTreeSet<String>,
+}
+
+impl Members {
+    pub fn write(&mut self, key: String, line: u64, node: Node) {
+        let is_repeated = !self.written.insert(key.clone());
+        let repeat = self.all.remove(&key).filter(|_| is_repeated).map(|hidden| {
+            let mut lines = if let Some(Repeat::Key(lines)) = hidden.repeat { lines } else { vec![hidden.line] };
+            lines.push(line);
+            Repeat::Key(lines)
+        });
+        self.all.insert(key, Placed { line, node, repeat });
+    }
+
+    pub fn merge(&mut self, members: BTreeMap<String, Placed>, line: u64) {
+        for (key, mut member) in members {
+            if let Some(hidden) = self.all.remove(&key).filter(|_| self.written.remove(&key)) {
+                member.repeat = Some(Repeat::Merge { key: hidden.line, merge: line });
+            }
+            self.all.insert(key, member);
+        }
+    }
+}
+
+impl From<Members> for Node {
+    fn from(members: Members) -> Self {
+        Self::Map(members.all)
+    }
 }
 
 /// How a member of a map came to hide another of its name.

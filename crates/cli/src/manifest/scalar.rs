@@ -70,7 +70,7 @@ fn float(text: &str) -> Option<f64> {
 }
 
 /// kubectl sends `2.0` as `2`.
-fn number(float: f64) -> Value {
+pub fn number(float: f64) -> Value {
     let is_whole = float.fract() == 0.0 && float.abs() < i64::MAX as f64;
     if is_whole { (float as i64).into() } else { float.into() }
 }

@@ -32,3 +32,20 @@ fn aliases_cannot_exhaust_memory_or_the_stack() {
     assert!(error(&chain("[_]")).contains("levels deep"));
     assert!(error(&format!("a: {}{}", "[".repeat(200), "]".repeat(200))).contains("levels deep"));
 }
+
+#[test]
+fn a_damaged_file_is_read_or_refused_at_one_of_its_lines() {
+    for line in RECORDED.lines() {
+        let (text, _): (String, Value) = serde_json::from_str(line).unwrap();
+        // They differ in their ends.
+        for (at, _) in text.char_indices().rev().take(24) {
+            let (before, after) = text.split_at(at);
+            let inserted = "\t\r\0\u{85}\"'\\!%&*|>[{,#".chars().map(|extra| format!("{before}{extra}{after}"));
+            for damaged in inserted.chain([before.to_owned()]) {
+                let Err(error) = parse("file", &damaged) else { continue };
+                let last = damaged.split(['\n', '\r', '\u{85}', '\u{2028}']).count() as u64 + 1;
+                assert!((1..=last).contains(&error.downcast::<super::Malformed>().unwrap().line), "{damaged:?}");
+            }
+        }
+    }
+}
