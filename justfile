@@ -23,7 +23,7 @@ bench name *args:
     cargo build --quiet --workspace --example "$1"
     "${CARGO_TARGET_DIR:-target}/debug/examples/$1" "${@:2}"
 
-# Check formatting, lints, the chart and the generated files
+# Check formatting, lints, dependencies, the chart and the generated files
 check:
     e2e/check
 
@@ -36,7 +36,7 @@ generate root=".":
     "${CARGO_TARGET_DIR:-target}/debug/examples/settings_page" >"$1/docs/settings.md"
     "${CARGO_TARGET_DIR:-target}/debug/examples/versions_page" >"$1/docs/flink-versions.md"
 
-# Run the scenarios in a new cluster; with filters, only those whose name contains one
+# Run the scenarios in a new cluster; with filters, only those whose name contains one; `matrix` runs every Flink
 e2e *args:
     e2e/run "$@"
 
@@ -47,3 +47,7 @@ dev *args:
 # Watch Weir refuse a bad manifest and upgrade a real job with its state
 demo *args:
     e2e/demo "$@"
+
+# Make what a release publishes, in target/dist
+dist *args:
+    release/dist "$@"

@@ -19,7 +19,7 @@ env:
 
 jobs:
   run:
-    name: just ${{ matrix.recipe }}
+    name: just ${{ matrix.recipe }} ${{ matrix.filter }}
     runs-on: ubuntu-24.04
     timeout-minutes: ${{ matrix.minutes }}
     strategy:
@@ -29,6 +29,7 @@ jobs:
           - { recipe: check, minutes: 30 }
           - { recipe: test, minutes: 45 }
           - { recipe: e2e, minutes: 180 }
+          - { recipe: e2e, filter: matrix, minutes: 180 }
     steps:
       - uses: actions/checkout@v5
         with:
@@ -50,15 +51,15 @@ jobs:
       - name: Allow the user namespaces that the stage runs in
         if: matrix.recipe == 'e2e'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: micromamba run --name ci just "$RECIPE"
+      - run: micromamba run --name ci just "$RECIPE" ${FILTER:+"$FILTER"}
         env:
           RECIPE: ${{ matrix.recipe }}
-          WEIR_E2E_CLUSTER: kind
+          FILTER: ${{ matrix.filter }}
       - name: Keep the logs
         if: failure()
         uses: actions/upload-artifact@v4
         with:
-          name: logs-${{ matrix.recipe }}
+          name: logs-${{ matrix.filter || matrix.recipe }}
           path: target/*-logs
           if-no-files-found: ignore
           retention-days: 7

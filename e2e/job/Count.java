@@ -52,8 +52,7 @@ final class Count extends RichMapFunction<Long, Long> implements CheckpointedFun
         }
         storedCount.update(++count);
         // One write, so that a log line from another thread cannot split it.
-        System.out.print(String.format(
-                "job=%s lineage=%s run=%s restored=%d checkpointed=%d at=%d count=%d%n",
+        System.out.print(String.format("job=%s lineage=%s run=%s restored=%d checkpointed=%d at=%d count=%d%n",
                 options.name, storedLineage.value(), run, restored, checkpointed, System.currentTimeMillis(), count));
         return count;
     }

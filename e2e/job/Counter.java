@@ -16,11 +16,17 @@ public class Counter {
         }
         // One source task, so that the rate does not depend on the job's parallelism.
         env.fromSource(new Ticks(options), WatermarkStrategy.noWatermarks(), "ticks")
-                .uid("ticks").setParallelism(1).setMaxParallelism(1)
+                .uid("ticks")
+                .setParallelism(1)
+                .setMaxParallelism(1)
                 .rebalance()
-                .map(tick -> work(tick, options.busyMillis), Types.LONG).uid("work").name("work")
+                .map(tick -> work(tick, options.busyMillis), Types.LONG)
+                .uid("work")
+                .name("work")
                 .keyBy(tick -> 0, Types.INT)
-                .map(new Count(options)).uid("count").name("count");
+                .map(new Count(options))
+                .uid("count")
+                .name("count");
         env.execute(options.uniqueName ? options.name + "-" + System.currentTimeMillis() : options.name);
     }
 

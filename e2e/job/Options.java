@@ -18,7 +18,7 @@ final class Options implements Serializable {
 
     static Options parse(String[] args) {
         var options = new Options();
-        for (var rest = List.of(args).iterator(); rest.hasNext(); ) {
+        for (var rest = List.of(args).iterator(); rest.hasNext();) {
             var flag = rest.next();
             switch (flag) {
                 case "--name":

@@ -9,6 +9,7 @@ REPO=${REPO%/e2e/lib}
 export WEIR_E2E_HOME=${WEIR_E2E_HOME:-/var/tmp/weir-e2e-$EUID}
 TOOLS=$WEIR_E2E_HOME/tools
 STATE=$WEIR_E2E_HOME/state
+# shellcheck disable=SC2034 # The scripts use it.
 TARGET=${CARGO_TARGET_DIR:-$REPO/target}
 
 # Everything started from here sees the test cluster alone, never the user's own context.

@@ -41,7 +41,7 @@ built() {
     for old in $(docker image ls --format '{{.Repository}}:{{.Tag}}' "$name"); do docker image rm "$old" &>/dev/null || true; done
     rm -rf "$work" && mkdir "$work"
     (
-      cd "$work"
+      cd "$work" || exit
       "$2" "$tag" "${@:3}" >&2
     )
     rm -rf "$work"

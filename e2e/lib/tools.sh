@@ -34,9 +34,9 @@ need_conda() {
   hash -r
 }
 
-need_actionlint() {
-  need_conda actionlint actionlint=1.7
-  PATH=$PATH:$TOOLS/actionlint/bin
+need_linters() {
+  need_conda linters actionlint=1.7 go-shfmt=3.13 clang-format=22.1 shellcheck=0.11
+  PATH=$TOOLS/linters/bin:$PATH
 }
 
 need_compiler() {
@@ -45,7 +45,7 @@ need_compiler() {
 }
 
 need_client_tools() {
-  need_conda client "kubernetes-client=$KUBERNETES_VERSION" kubernetes-helm=4.2 jq=1.8 just=1.48 shellcheck=0.11
+  need_conda client "kubernetes-client=$KUBERNETES_VERSION" kubernetes-helm=4.2 jq=1.8 just=1.48
   need_conda helm3 kubernetes-helm=3.19
   ln -sf ../../helm3/bin/helm "$TOOLS/client/bin/helm3"
 }
