@@ -5,8 +5,8 @@ kind: FlinkDeployment
 metadata:
   name: stateful
 spec:
-  image: flink:2.2
-  flinkVersion: v2_2
+  image: flink:2.3
+  flinkVersion: v2_3
   serviceAccount: flink
   flinkConfiguration:
     taskmanager.numberOfTaskSlots: "2"
