@@ -5,12 +5,6 @@ def crate:
   + if .ours then {} else {purl: "pkg:cargo/\(.name)@\(.version | @uri)", hashes: [{alg: "SHA-256", content: .checksum}]} end
   + if .repository then {externalReferences: [{type: "vcs", url: .repository}]} else {} end;
 
-# Scanners know OpenSSL by its own name and version, which follows the + in its crate's.
-def openssl:
-  select(.name == "openssl-src") | (.version | split("+")[1]) as $version
-  | {type: "library", "bom-ref": "OpenSSL", name: "OpenSSL", $version, licenses: [{expression: "Apache-2.0"}],
-     purl: "pkg:generic/openssl@\($version)", cpe: "cpe:2.3:a:openssl:openssl:\($version):*:*:*:*:*:*:*"};
-
 def standard_library:
   {type: "library", "bom-ref": "rust-std", name: "rust-std", version: $rust_version, licenses: [{expression: "MIT OR Apache-2.0"}],
    properties: [{name: "weir:rustc-commit", value: $rust_commit}]};
@@ -24,6 +18,6 @@ def standard_library:
     component: (.[] | select(.name == $root) | crate + {type: "application", name: $program}),
     properties: [{name: "weir:target", value: $target}, {name: "weir:commit", value: $commit}]
   },
-  components: [(.[] | select(.name != $root) | crate, openssl), standard_library],
-  dependencies: map({ref: .id, dependsOn: (.uses + [openssl."bom-ref", (select(.name == $root) | "rust-std")])})
+  components: [(.[] | select(.name != $root) | crate), standard_library],
+  dependencies: map({ref: .id, dependsOn: (.uses + [select(.name == $root) | "rust-std"])})
 }

@@ -22,6 +22,18 @@ fn a_file_means_what_it_does_to_kubectl() {
 }
 
 #[test]
+fn a_backslash_or_an_exclamation_mark_inside_text_is_kept() {
+    let text = |written: &str| parse("file", &format!("kind: A\nv: {written}")).unwrap().remove(0).object["v"].take();
+    assert_eq!(text(r"a\'b!, c"), r"a\'b!, c");
+    assert_eq!(text(r"'a\'"), r"a\");
+    assert_eq!(text(r#""a\\'b\'c !d,""#), r"a\'b'c !d,");
+    for tagged in ["[!a, b]", "[!!str,]", "{a: !<b,c>, d: e}", r#"{"a!":!b,}"#] {
+        let error = parse("file", &format!("kind: A\nv: {tagged}")).err().unwrap().to_string();
+        assert!(error.starts_with("file:2: ") && error.contains("quote a value"), "{error}");
+    }
+}
+
+#[test]
 fn aliases_cannot_exhaust_memory_or_the_stack() {
     let chain = |link: &str| -> String {
         let links = (1..200).map(|n| format!("a{n}: &a{n} {}\n", link.replace('_', &format!("*a{}", n - 1))));

@@ -1,8 +1,11 @@
 //! YAML as in kubectl, whose parser is a port of libyaml too. A serde reader would hide tags and the order of keys.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
 
 use libyaml_safer::{EventData, Parser, ScalarStyle};
+use regex::{Captures, Regex};
 use weir_core::config::FileError;
 
 use super::node::{Members, Node, Placed, check_depth};
@@ -11,22 +14,36 @@ use super::scalar;
 /// About how many bytes the anchors and aliases of a document may come to. Without a limit, they multiply.
 const MAX_COPIED: usize = 64 << 20;
 
+const NO_TOKEN: &str = "nothing in YAML can begin with this character; indent with spaces, not tabs, and quote a value \
+                        that begins with @, `, % or !";
+
 type Result<T> = std::result::Result<T, FileError>;
 
 fn error(line: u64, problem: impl Into<String>) -> FileError {
     FileError { line, problem: problem.into() }
 }
 
+/// kubectl takes `\'` for an escape, and this parser does not. So an escape that it knows is put after the backslash,
+/// with a code point that no text has, and both are taken out of each scalar again.
+const PADDING: &str = "_\u{fdd0}";
+const UNESCAPED_PADDING: &str = "\u{a0}\u{fdd0}";
+
+/// The parser panics where a comma follows a tag, as in `[!a, b]`.
+static TAG_AND_COMMA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"!(<[^>\s]*>|[^\s,<]*),").expect("it is valid"));
+
 /// The documents of a text that begins after `lines_before` lines of its file.
 pub fn documents(text: &str, lines_before: u64) -> Result<Vec<Placed>> {
     // kubectl cuts a file into lines first, so a comment may touch a separator, and the last line has an end.
-    let mut text = text.replace("\n---#", "\n--- #");
+    let mut text = text.replace("\n---#", "\n--- #").replace("\\'", &format!("\\{PADDING}'"));
     if !text.ends_with('\n') {
         text.push('\n');
     }
-    let mut parser = Parser::new();
-    parser.set_input(text.as_bytes());
-    let mut reader = Reader { parser, lines_before, anchors: HashMap::new(), copied: 0 };
+    // `@` is refused wherever `!` begins a tag, and is text wherever `!` is.
+    if let Cow::Owned(untagged) = TAG_AND_COMMA.replace_all(&text, |found: &Captures| found[0].replace('!', "@")) {
+        let mut reader = Reader::new(&untagged, lines_before);
+        while reader.next()?.0 != EventData::StreamEnd {}
+    }
+    let mut reader = Reader::new(&text, lines_before);
     let mut documents = Vec::new();
     loop {
         match reader.next()? {
@@ -46,7 +63,13 @@ struct Reader<'a> {
     copied: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, lines_before: u64) -> Self {
+        let mut parser = Parser::new();
+        parser.set_input(text.as_bytes());
+        Self { parser, lines_before, anchors: HashMap::new(), copied: 0 }
+    }
+
     fn next(&mut self) -> Result<(EventData, u64)> {
         let line = |mark: libyaml_safer::Mark| self.lines_before + mark.line + 1;
         match self.parser.parse() {
@@ -55,7 +78,10 @@ impl Reader<'_> {
                 let context = failure.context().zip(failure.context_mark()).filter(|(what, _)| !what.is_empty());
                 let context = context.map(|(what, mark)| format!(", {what} that begins on line {}", line(mark)));
                 let at = failure.problem_mark().map_or(self.lines_before + 1, line);
-                Err(error(at, format!("{}{}", failure.problem(), context.unwrap_or_default())))
+                Err(match failure.problem() {
+                    "found character that cannot start any token" => error(at, NO_TOKEN),
+                    problem => error(at, format!("{problem}{}", context.unwrap_or_default())),
+                })
             }
         }
     }
@@ -66,6 +92,7 @@ impl Reader<'_> {
         let (anchor, node) = match event {
             EventData::Scalar { anchor, tag, value, style, .. } => {
                 let tag = tag.as_deref().map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default());
+                let value = value.replace(PADDING, "").replace(UNESCAPED_PADDING, "");
                 let value = scalar::value(&value, style == ScalarStyle::Plain, tag);
                 (anchor, Node::Scalar(value.map_err(|problem| error(line, problem))?))
             }
