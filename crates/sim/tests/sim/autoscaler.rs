@@ -75,7 +75,7 @@ fn once_a_restart_has_not_resized_the_job_it_only_advises() {
 
 #[test]
 fn a_standalone_cluster_still_grows_to_fit_its_widest_vertex() {
-    assert_eq!(growth(Manifest { standalone: true, ..Manifest::job(Savepoint).on(V2_2) }).0, 3);
+    assert_eq!(growth(Manifest { standalone: true, ..Manifest::job(Savepoint).on(V2_2) }), (3, Some(6)));
 }
 
 #[test]

@@ -1,17 +1,20 @@
 //! Where a decision would restart the job at its old size, the autoscaler only advises.
 
+use std::collections::BTreeMap;
+
 use weir_api::FlinkVersion;
-use weir_autoscaler::{Report, Settings};
+use weir_autoscaler::{Outcome, Report, Settings, State};
 use weir_core::config::{FlinkConfig, autoscaler::SCALING_ENABLED};
 use weir_core::flink::JobMetrics;
 use weir_core::version::Feature;
 
+use super::Mission;
 use crate::job::overrides::{self, Overrides};
 use crate::job::rescale::is_adaptive;
 
 /// Why Flink would not follow a decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+enum Obstacle {
     NoOverrides,
     IgnoredOverrides,
 }
@@ -25,20 +28,44 @@ pub struct Deployed<'a> {
     pub fits_widest_vertex: bool,
 }
 
+/// Runs one cycle of the autoscaler, as advice if a restart would not resize the job.
+pub fn decide(
+    deployed: &Deployed,
+    mission: &Mission,
+    metrics: &JobMetrics,
+    state: &mut State,
+    cycle: impl Fn(&Settings, &mut State) -> Report,
+) -> Report {
+    let Some(obstacle) = obstacle(deployed, metrics) else { return cycle(&mission.settings, state) };
+    if obstacle == Obstacle::IgnoredOverrides && deployed.fits_widest_vertex {
+        let mut next = state.clone();
+        let report = cycle(&mission.settings, &mut next);
+        if report.outcome != Outcome::Scaled || changes_widest_vertex(next.overrides(), metrics) {
+            *state = next;
+            return report;
+        }
+    }
+    obstacle.advise(&mission.config, |settings| cycle(settings, state))
+}
+
+fn changes_widest_vertex(decided: &BTreeMap<String, u32>, metrics: &JobMetrics) -> bool {
+    decided.values().copied().max() != metrics.vertices.iter().map(|vertex| vertex.parallelism).max()
+}
+
 /// The metrics also tell of a job whose start Weir did not see.
-pub fn obstacle(deployed: &Deployed, metrics: &JobMetrics) -> Option<Obstacle> {
+fn obstacle(deployed: &Deployed, metrics: &JobMetrics) -> Option<Obstacle> {
     if !Feature::ParallelismOverrides.is_in(deployed.version) {
         return Some(Obstacle::NoOverrides);
     }
     let vertices = metrics.vertices.iter().map(|vertex| (&vertex.id, vertex.parallelism.into()));
     let ignored = deployed.overrides == Some(Overrides::Ignored)
         || (!is_adaptive(deployed.config) && overrides::differ(deployed.config, vertices));
-    (ignored && !deployed.fits_widest_vertex).then_some(Obstacle::IgnoredOverrides)
+    ignored.then_some(Obstacle::IgnoredOverrides)
 }
 
 impl Obstacle {
     /// Runs a `cycle` as if the user had turned scaling off, and has its report give the true cause.
-    pub fn advise(self, config: &FlinkConfig, cycle: impl FnOnce(&Settings) -> Report) -> Report {
+    fn advise(self, config: &FlinkConfig, cycle: impl FnOnce(&Settings) -> Report) -> Report {
         let mut config = config.clone();
         config.set(SCALING_ENABLED.name(), "false");
         let mut report = cycle(&Settings::read(&config));
@@ -59,6 +86,15 @@ mod tests {
     use weir_core::flink::VertexMetrics;
 
     use super::*;
+
+    #[test]
+    fn where_only_the_widest_vertex_counts_a_decision_must_change_it() {
+        let vertex = |id: &str| VertexMetrics { id: id.into(), parallelism: 4, ..Default::default() };
+        let metrics = JobMetrics { vertices: vec![vertex("a"), vertex("b")], ..Default::default() };
+        for (a, b, expected) in [(4, 2, false), (1, 4, false), (6, 2, true), (3, 2, true)] {
+            assert_eq!(changes_widest_vertex(&[("a".into(), a), ("b".into(), b)].into(), &metrics), expected);
+        }
+    }
 
     #[test]
     fn a_job_that_was_taken_over_is_judged_by_its_vertices() {

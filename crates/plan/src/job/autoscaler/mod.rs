@@ -156,18 +156,15 @@ impl<H: Host> Pass<'_, H> {
                 let cluster = Cluster { config: mission.config.clone(), task_manager: mission.task_manager, zone };
                 let now = jiff::Timestamp::from_millisecond(self.now).unwrap_or_default();
                 let mut state = State::decode(&data);
-                let mut cycle =
-                    |settings: &Settings| weir_autoscaler::cycle(settings, &mut state, metrics, &cluster, now);
                 let deployed = advice::Deployed {
                     config: self.config(),
                     version: brief.deployed.version,
                     overrides: self.trail.overrides,
                     fits_widest_vertex: H::fits_widest_vertex(self),
                 };
-                let report = match advice::obstacle(&deployed, metrics) {
-                    Some(obstacle) => obstacle.advise(&mission.config, cycle),
-                    None => cycle(&mission.settings),
-                };
+                let report = advice::decide(&deployed, mission, metrics, &mut state, |settings, state| {
+                    weir_autoscaler::cycle(settings, state, metrics, &cluster, now)
+                });
                 // A cycle that fails keeps its sample too, or a bad one would never leave the window.
                 data = state.encode();
                 let is_new = report.outcome == Outcome::Scaled || !data.contains_key(TUNED_FROM);
