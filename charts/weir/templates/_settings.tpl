@@ -1,6 +1,6 @@
 {{/* What the chart needs to know of the user's settings, and those that it adds. */}}
 
-{{/* Sets .Weir.settings to the user's `text`, and the `file` that holds it in the ConfigMap. */}}
+{{/* Sets .Weir.settings to the user's `text`, the `value` that it came from, and the `file` that holds it in the ConfigMap. */}}
 {{- define "weir.config.choose" }}
 {{- $given := .Values.defaultConfiguration }}
 {{- $value := ternary "config.yaml" "flink-conf.yaml" (hasKey $given "config.yaml") }}
@@ -10,7 +10,7 @@
 {{- $cure := ternary "Remove one, or choose with defaultConfiguration.prefer." "That follows defaultConfiguration.prefer." (not $given.prefer) }}
 {{- include "weir.note" (list .Weir (printf "defaultConfiguration has both flink-conf.yaml and config.yaml, and %s is ignored. %s" $ignored $cure)) }}
 {{- end }}
-{{- $settings := dict "file" $value "text" (get $given $value) }}
+{{- $settings := dict "value" $value "file" $value "text" (get $given $value) }}
 {{- /* Apache's 1.16 reads either value as YAML. The flat format has no nesting, so Weir would not start on it. */}}
 {{- if and $given.create (eq $value "flink-conf.yaml") (regexMatch `(?m)^[^\s#][^\s#]*:[ \t]*(#.*)?\r?\n(\s*(#.*)?\n)*[ ]+[^\s#]` $settings.text) }}
 {{- $_ := set $settings "file" "config.yaml" }}
@@ -29,8 +29,10 @@
 {{- $name = (.configMap).name | default $name }}
 {{- end }}
 {{- end }}
-{{- with (lookup "v1" "ConfigMap" $namespace $name).data }}
-{{- ternary "flink-conf.yaml" "config.yaml" (hasKey . "flink-conf.yaml") }}
+{{- $live := lookup "v1" "ConfigMap" $namespace $name }}
+{{- if $live.data }}
+{{- $file := ternary "flink-conf.yaml" "config.yaml" (hasKey $live.data "flink-conf.yaml") }}
+{{- dig "metadata" "annotations" "weir.flink.apache.org/settings-from" $file $live }}
 {{- else }}
 {{- /* A list has an answer even when it is empty, unless the chart cannot look. */}}
 {{- ternary "flink-conf.yaml" "config.yaml" (or .Release.IsUpgrade (empty (lookup "v1" "ConfigMap" $namespace ""))) }}

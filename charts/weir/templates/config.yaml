@@ -8,6 +8,10 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "weir.operator.labels" . | nindent 4 }}
+  {{- if ne .Weir.settings.value .Weir.settings.file }}
+  annotations:
+    weir.flink.apache.org/settings-from: {{ .Weir.settings.value }}
+  {{- end }}
 data:
   {{ .Weir.settings.file }}: |
     {{- if $given.append }}

@@ -76,7 +76,8 @@ pub async fn keeps_the_settings_file_in_use(stage: &mut Stage) -> Result<()> {
     const FLAT: &str = "flink-conf.yaml";
     const YAML: &str = "config.yaml";
     let both = |name, prefer| json!({ FLAT: "from: flink-conf.yaml", YAML: "from: config.yaml", "name": name, "prefer": prefer });
-    // Each release's values, from its install to its last upgrade, and the file that each must leave in force.
+    let nested = "nested:\n  from: flink-conf.yaml";
+    // Each release's values, from its install to its last upgrade, and the value that each must leave in force.
     let histories = [
         vec![(both("a", ""), YAML), (both("a", ""), YAML), (both("renamed", ""), YAML), (both("a", FLAT), FLAT)],
         vec![
@@ -85,6 +86,11 @@ pub async fn keeps_the_settings_file_in_use(stage: &mut Stage) -> Result<()> {
             (both("renamed", ""), FLAT),
             (both("a", YAML), YAML),
             (both("a", ""), YAML),
+        ],
+        vec![
+            (json!({ FLAT: nested, "name": "a" }), FLAT),
+            (json!({ FLAT: nested, YAML: "from: config.yaml", "name": "a" }), FLAT),
+            (both("a", ""), FLAT),
         ],
     ];
     for program in ["helm", "helm3"] {
@@ -97,8 +103,10 @@ pub async fn keeps_the_settings_file_in_use(stage: &mut Stage) -> Result<()> {
                 let name = given["name"].as_str().context("the values name no ConfigMap")?;
                 let data = &get(stage, &["configmap", name, "--namespace", &namespace]).await?["data"];
                 let ignored = if *file == FLAT { YAML } else { FLAT };
-                let is_in_force = data[file].as_str().is_some_and(|text| text.contains(&format!("from: {file}")));
-                ensure!(is_in_force && data[ignored].is_null(), "{program} with {given} wrote {data}");
+                // Only config.yaml can hold nested keys.
+                let (key, other) = if given[file] == nested { (ignored, *file) } else { (*file, ignored) };
+                let is_in_force = data[key].as_str().is_some_and(|text| text.contains(&format!("from: {file}")));
+                ensure!(is_in_force && data[other].is_null(), "{program} with {given} wrote {data}");
                 let is_noted = printed.contains(&format!("and {ignored} is ignored"));
                 ensure!(is_noted == given[ignored].is_string(), "{program} with {given} printed {printed}");
             }
