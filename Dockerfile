@@ -21,7 +21,8 @@ FROM scratch AS notices
 COPY LICENSE /
 
 FROM ${BASE_IMAGE} AS base
-LABEL org.opencontainers.image.licenses=Apache-2.0
+ARG BASE_IMAGE
+LABEL org.opencontainers.image.licenses=Apache-2.0 org.opencontainers.image.base.name=${BASE_IMAGE}
 COPY --from=notices / /usr/share/doc/weir/
 USER 9999:9999
 
