@@ -39,6 +39,14 @@ need_linters() {
   PATH=$TOOLS/linters/bin:$PATH
 }
 
+# Whether `need_compiler` would succeed, and its Rust is new enough.
+can_compile() {
+  local needed found
+  needed=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' "$REPO/Cargo.toml")
+  found=$(cargo --version 2>/dev/null | cut -d' ' -f2) || return 1
+  printf '%s\n' "$needed" "$found" | sort --version-sort --check=quiet && (need_compiler) 2>/dev/null
+}
+
 need_compiler() {
   command -v cargo >/dev/null || die "install Rust 1.95 or later (https://rustup.rs)"
   need_debian gcc=cc libc6-dev=/usr/include/stdio.h pkg-config=pkg-config libssl-dev=/usr/include/openssl/ssl.h
