@@ -126,7 +126,7 @@ async fn remote_jar(namespace: &Namespace) -> Result<()> {
     Ok(())
 }
 
-/// With no key store, a Flink that read the key could not start.
+/// With no key store, neither Flink nor Weir could speak TLS.
 async fn old_tls_key(namespace: &Namespace) -> Result<()> {
     let manifest = namespace.application("orders", Flink::V2_0, &[]).config("security.ssl.enabled", "true");
     let orders = namespace.deploy(manifest).await?;

@@ -70,6 +70,11 @@ async fn applications_keep_their_state(stage: &mut Stage) -> Result<()> {
         })
         .await?;
     }
+    // A job's own code may change its configuration, so what Flink holds is no ground for a decision.
+    let asked = stage.flink.take_traffic().calls;
+    let read_back = ["GET /jobs/*/config", "GET /jobs/*/jobmanager/config", "GET /jobmanager/config"];
+    ensure!(!asked.is_empty() && !read_back.iter().any(|call| asked.contains_key(*call)), "Flink was asked {asked:?}");
+
     let calls = stage.control.take_calls()?;
     let made = calls.iter().filter(|call| call.verb == "create" && call.resource == "deployments" && call.code == 201);
     // A dry run has another name.
