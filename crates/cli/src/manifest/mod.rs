@@ -4,6 +4,7 @@ mod json;
 mod node;
 mod scalar;
 mod schema;
+mod shape;
 mod source;
 #[cfg(test)]
 mod tests;

@@ -1,33 +1,17 @@
 //! What the API server would say of an object, going by its CRD.
 
-use std::sync::LazyLock;
-
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+    JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
-use kube::CustomResourceExt;
 use serde_json::{Map, Value};
-use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob, FlinkStateSnapshot};
 use weir_core::validate::Report;
 
-use crate::kind::{Kind, SNAPSHOT};
-
-/// Made for one kind at a time, since the pod templates make that slow.
-fn crd(kind: &str) -> Option<&'static CustomResourceDefinition> {
-    static CRDS: [(&str, LazyLock<CustomResourceDefinition>); 4] = [
-        (Kind::Deployment.as_str(), LazyLock::new(FlinkDeployment::crd)),
-        (Kind::SessionJob.as_str(), LazyLock::new(FlinkSessionJob::crd)),
-        (SNAPSHOT, LazyLock::new(FlinkStateSnapshot::crd)),
-        (Kind::BlueGreen.as_str(), LazyLock::new(FlinkBlueGreenDeployment::crd)),
-    ];
-    CRDS.iter().find(|(name, _)| *name == kind).map(|(_, crd)| &**crd)
-}
+use super::shape;
 
 /// Values of the wrong type are its errors, and unknown fields its warnings. No message quotes a value.
 pub fn check(object: &Value) -> Report {
     let mut report = Report::default();
-    let crd = object["kind"].as_str().and_then(crd);
-    let schema = crd.and_then(|crd| crd.spec.versions.first()?.schema.as_ref()?.open_api_v3_schema.as_ref());
+    let schema = object["kind"].as_str().and_then(shape::of);
     let Some((schema, fields)) = schema.zip(object.as_object()) else { return report };
     // A status is dropped on the way in, and metadata has no schema in a CRD.
     let own = fields.iter().filter(|(name, _)| !["apiVersion", "kind", "metadata", "status"].contains(&name.as_str()));
