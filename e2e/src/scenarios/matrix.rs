@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use weir_api::UpgradeMode;
 use weir_e2e::object_store::{submit, upload_jar, with_object_store};
-use weir_e2e::{Continuity, Deployment, Flink, Namespace, Progress, Scenario, wait_for};
+use weir_e2e::{Continuity, Deployment, Flink, MAIN_CONTAINER, Namespace, Progress, Scenario, exec, wait_for};
 
 pub fn scenarios() -> Vec<Scenario> {
     let mut scenarios = Vec::new();
@@ -143,5 +143,11 @@ async fn old_result(namespace: &Namespace) -> Result<()> {
 
     orders.patch(json!({ "restartNonce": 1 })).await?;
     orders.ready().await?;
-    orders.goes_on::<2>(Continuity::Exact).await
+    orders.goes_on::<2>(Continuity::Exact).await?;
+
+    let pod = orders.pods("jobmanager").await?.pop().context("there is no JobManager")?;
+    let results =
+        exec(&pod, MAIN_CONTAINER, &["find", "/state", "-path", "*application-result*", "-type", "f"]).await?;
+    ensure!(!results.trim().is_empty(), "the first cluster left no result");
+    Ok(())
 }

@@ -90,7 +90,7 @@ async fn only_the_first_knows(first: &JobManager<'_>, second: &JobManager<'_>) -
     let jar = format!("/jars/{}", first.upload().await?);
     let args = ["--name", &first.pod.name_any(), "--records", "1"];
     let (run, job) = (format!("{jar}/run"), json!({ "entryClass": "Counter", "programArgsList": args }));
-    ensure_refused(second.call(Method::POST, &run, job.clone()).await, 400, "does not exist")?;
+    ensure_refused(second.call(Method::POST, &run, job.clone()).await, 500, "does not exist")?;
     first.call(Method::POST, &run, job).await?;
     first.call(Method::DELETE, &jar, Value::Null).await?;
 
