@@ -76,6 +76,7 @@ async fn session_job_overrides(namespace: &Namespace) -> Result<()> {
 async fn renamed_stateful(namespace: &Namespace) -> Result<()> {
     let orders = renaming(namespace, UpgradeMode::Savepoint).await?;
     let own = orders.job_id().await?;
+    orders.until("note a checkpoint", |status| json!(status.cluster_info).to_string().contains("/chk-")).await?;
 
     orders.kill("jobmanager").await?;
     orders.goes_on::<2>(Continuity::StartedOver).await?;

@@ -48,9 +48,10 @@ async fn with_ha(namespace: &Namespace) -> Result<()> {
 }
 
 async fn without_ha(namespace: &Namespace) -> Result<()> {
-    // Only the scenario checkpoints, so the newest one that Weir has seen is the newest there is.
+    // Only the scenario checkpoints, so the newest one that Weir has seen is the newest there is. Flink 2.3 would take
+    // one of its own as the job starts.
     let manifest = namespace
-        .application("orders", Flink::V2_3, &[])
+        .application("orders", Flink::V1_20, &[])
         .upgrade_mode(UpgradeMode::Savepoint)
         .config("execution.checkpointing.interval", "1000d")
         .config("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
