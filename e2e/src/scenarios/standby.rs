@@ -103,9 +103,10 @@ async fn only_the_first_knows(first: &JobManager<'_>, second: &JobManager<'_>) -
     Ok(())
 }
 
-fn ensure_refused(reply: kube::Result<Value>, code: u16, words: &str) -> Result<()> {
-    let is_refused = matches!(&reply, Err(kube::Error::Api(it)) if it.code == code && it.message.contains(words));
-    ensure!(is_refused, "expected {code} with {words:?} from the other JobManager, but got {reply:?}");
+fn ensure_refused(reply: Result<Value>, code: u16, words: &str) -> Result<()> {
+    let refusal = reply.err().context("the other JobManager knew it too")?.to_string();
+    let is_expected = refusal.starts_with(&code.to_string()) && refusal.contains(words);
+    ensure!(is_expected, "expected {code} with {words:?} from the other JobManager, but got {refusal}");
     Ok(())
 }
 
@@ -116,7 +117,7 @@ struct JobManager<'a> {
 }
 
 impl JobManager<'_> {
-    async fn call(&self, method: Method, path: &str, body: Value) -> kube::Result<Value> {
+    async fn call(&self, method: Method, path: &str, body: Value) -> Result<Value> {
         let body = if body.is_null() { Vec::new() } else { body.to_string().into() };
         self.send(method, path, "application/json", body).await
     }
@@ -130,9 +131,13 @@ impl JobManager<'_> {
         Ok(id.context("the upload has no name")?.into())
     }
 
-    async fn send(&self, method: Method, path: &str, content_type: &str, body: Vec<u8>) -> kube::Result<Value> {
+    async fn send(&self, method: Method, path: &str, content_type: &str, body: Vec<u8>) -> Result<Value> {
         let uri = format!("/api/v1/namespaces/{}/pods/{}:8081/proxy{path}", self.namespace.name, self.pod.name_any());
         let request = Request::builder().method(method).uri(uri).header(header::CONTENT_TYPE, content_type).body(body);
-        self.namespace.client.request(request.map_err(kube::Error::HttpError)?).await
+        // `Client::request` would drop the text of Flink's errors.
+        let (head, body) = self.namespace.client.send(request?.map(Into::into)).await?.into_parts();
+        let body = body.collect_bytes().await?;
+        ensure!(head.status.is_success(), "{}: {}", head.status, String::from_utf8_lossy(&body));
+        Ok(serde_json::from_slice(&body)?)
     }
 }
