@@ -9,6 +9,7 @@ use super::{Configuration, JobState};
 const FAILURE: &str = "org.apache.flink.runtime.JobException";
 const TRACE: &str = "org.apache.flink.runtime.JobException: Recovery is suppressed by NoRestartBackoffTimeStrategy\n\
                      Caused by: java.lang.IllegalStateException: the stage failed this job\n\tat Counter.map(Counter.java:21)\n";
+const VERTEX: &str = "cbc357ccb763df2852fee8c4fc7d55f2";
 const STATE_SIZE: u64 = 265;
 
 pub(super) fn release(configuration: &Configuration) -> Value {
@@ -98,10 +99,13 @@ pub(super) fn details(job: &Job) -> Value {
         ("now", json!(now())),
         (
             "timestamps",
-            json!({ "INITIALIZING": job.started, "CREATED": job.started, "RUNNING": job.started, state: job.changed }),
+            json!({ "INITIALIZING": job.started, "CREATED": job.started, "RUNNING": job.started, &state: job.changed }),
         ),
         ("status-counts", task_counts(job).into_iter().map(|(state, count)| (state.to_uppercase(), count)).collect()),
-        ("vertices", json!([])),
+        (
+            "vertices",
+            json!([{ "id": VERTEX, "name": "count", "parallelism": 1, "maxParallelism": 128, "status": state }]),
+        ),
         ("plan", json!({ "jid": job.id, "name": details["name"], "type": "STREAMING", "nodes": [] })),
     ];
     more.into_iter().for_each(|(field, value)| details[field] = value);
