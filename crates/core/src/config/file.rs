@@ -1,8 +1,10 @@
 //! Reading Flink's two configuration file formats.
 
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
-use weir_api::FlinkConfiguration;
 
 use super::{FlinkConfig, format_list, settings};
 
@@ -92,6 +94,30 @@ fn parse_legacy(text: &str) -> Result<FlinkConfig, FileError> {
 }
 
 fn parse_yaml(text: &str) -> Result<FlinkConfig, FileError> {
+    let mut documents = yaml_documents::<Spanned<Value>>(text)?.into_iter().filter(|it| !it.value.is_null());
+    let tree = documents.next().map_or(Value::Null, |document| document.value);
+    if let Some(second) = documents.next() {
+        let problem = "a second document begins; remove the `---` before it".into();
+        return Err(FileError { line: second.referenced.line(), problem });
+    }
+    if !tree.is_null() && !tree.is_object() {
+        return Err(FileError { line: 1, problem: "expected a map of keys and values".into() });
+    }
+
+    // In the order written, so that the last of a flat and a nested spelling wins too.
+    let maps = yaml_documents::<Option<BTreeMap<String, Spanned<Value>>>>(text)?;
+    let mut entries: Vec<_> = maps.into_iter().flatten().flatten().collect();
+    entries.sort_by_key(|(_, value)| (value.referenced.line(), value.referenced.column()));
+    let mut config = FlinkConfig::default();
+    for (key, value) in entries {
+        let mut entry = Map::from_iter([(key, value.value)]);
+        prepare(&mut entry);
+        entry.iter().for_each(|(key, value)| config.flatten(key, value));
+    }
+    Ok(config)
+}
+
+fn yaml_documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, FileError> {
     // The chart appends the user's keys to the built-in ones, so a repeated key is an override.
     let options = serde_saphyr::options! {
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
@@ -100,23 +126,10 @@ fn parse_yaml(text: &str) -> Result<FlinkConfig, FileError> {
         underscored_numbers_as_strings: true,
         with_snippet: false,
     };
-    let documents: Vec<Spanned<Value>> = serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
-        FileError { line: error.location().map_or(1, |location| location.line()), problem: error.to_string() }
-    })?;
-    let mut documents = documents.into_iter().filter(|document| !document.value.is_null());
-    let tree = documents.next().map_or(Value::Null, |document| document.value);
-    if let Some(second) = documents.next() {
-        let problem = "a second document begins; remove the `---` before it".into();
-        return Err(FileError { line: second.referenced.line(), problem });
-    }
-    match tree {
-        Value::Null => Ok(FlinkConfig::default()),
-        Value::Object(mut map) => {
-            prepare(&mut map);
-            Ok(FlinkConfig::from_spec(Some(&FlinkConfiguration(map.into()))))
-        }
-        _ => Err(FileError { line: 1, problem: "expected a map of keys and values".into() }),
-    }
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| FileError {
+        line: error.location().map_or(1, |location| location.line()),
+        problem: error.to_string(),
+    })
 }
 
 /// Unlike in a spec, an empty value here sets nothing, and a list item is never split further.

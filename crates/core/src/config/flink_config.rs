@@ -55,7 +55,7 @@ impl FlinkConfig {
         config
     }
 
-    fn flatten(&mut self, key: &str, value: &Value) {
+    pub(super) fn flatten(&mut self, key: &str, value: &Value) {
         match value {
             Value::Object(map) => {
                 map.iter().for_each(|(name, value)| self.flatten(&format!("{key}.{name}"), value));

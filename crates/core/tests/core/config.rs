@@ -103,3 +103,16 @@ proptest! {
         prop_assert_eq!(parse_map(&format_map(&map)), Some(map));
     }
 }
+
+#[test]
+fn the_last_of_a_flat_and_a_nested_spelling_wins() {
+    let (flat, nested) = ("taskmanager.numberOfTaskSlots: 1\n", "taskmanager:\n  numberOfTaskSlots: 6\n");
+    let read = |parts: &[&str]| {
+        let config = FileFormat::Yaml.parse(&parts.concat()).unwrap();
+        config.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>()
+    };
+    assert_eq!(read(&[flat, nested]), ["taskmanager.numberOfTaskSlots=6"]);
+    assert_eq!(read(&[nested, flat]), ["taskmanager.numberOfTaskSlots=1"]);
+    assert_eq!(read(&[flat, nested, flat]), ["taskmanager.numberOfTaskSlots=1"]);
+    assert_eq!(read(&["---\n", nested, flat, nested]), ["taskmanager.numberOfTaskSlots=6"]);
+}
