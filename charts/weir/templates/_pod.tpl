@@ -42,6 +42,9 @@
 {{- $image := index . 2 -}}
 {{- $repository := required (printf "%s.repository is empty; set it to Weir's image" $path) $image.repository -}}
 {{- $tag := $image.tag | default $root.Values.image.tag | default "" -}}
+{{- if and (contains ":" (base $repository)) (not $image.digest) (not (hasSuffix "@sha256" $repository)) -}}
+{{- fail (printf "%s.repository ends in a tag or digest; move that to %s.tag or %s.digest" $path $path $path) -}}
+{{- end -}}
 {{- /* A mirror changes the start of Apache's name, and may join its parts with - or _. */ -}}
 {{- if and (regexMatch `flink[-_]kubernetes[-_]operator[^/]*/?$` (lower $repository)) (not $root.Values.image.isWeir) -}}
 {{- /* Weir's own may have been pushed to such a repository. Its tag tells, or else the webhook's image beside it. */ -}}

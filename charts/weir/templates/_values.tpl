@@ -37,6 +37,9 @@ each group is a map, each switch is true or false, and whatever is empty or unkn
 {{- $note := printf "%s is not a value of this chart, and is ignored." $path }}
 {{- with include "weir.meant" (dict "key" $key "prefix" $.prefix "siblings" $.kinds "kinds" $.reading.kinds) }}
 {{- $note = printf "%s Did you mean %s?" $note . }}
+{{- if hasPrefix (print $path ".") . }}
+{{- $note = printf "%s With --set, write a backslash before the dot in its name." $note }}
+{{- end }}
 {{- end }}
 {{- include "weir.note" (list $.reading $note) }}
 {{- end }}
@@ -196,7 +199,7 @@ each group is a map, each switch is true or false, and whatever is empty or unkn
 {{- end }}
 {{- if not $isRight }}
 {{- $_ := set . "value" list }}
-{{- include "weir.read.expected" (list . "a list of maps, each written as `- key: value`") }}
+{{- include "weir.read.expected" (list . "a list of maps, each written like `- name: example`") }}
 {{- end }}
 {{- end }}
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 use weir_plan::forecast::Course;
@@ -123,7 +123,8 @@ async fn survey<'a>(
         let placed = place(manifests, chosen, fallback)?;
         return Ok((inventory, placed));
     }
-    let client = args.connection.client().await?;
+    let client =
+        args.connection.client().await.context("cannot compare with a cluster; --against takes a dump instead")?;
     let (mut inventory, placed) = (Inventory::default(), place(manifests, chosen, Some(&client.namespace))?);
     let namespaces: Vec<_> = placed.keys().map(String::as_str).collect();
     for namespace in &namespaces {
