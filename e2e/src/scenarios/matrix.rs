@@ -134,20 +134,25 @@ async fn old_tls_key(namespace: &Namespace) -> Result<()> {
     orders.ready().await.map(drop)
 }
 
-/// A result stays when its JobManager dies before it has cleaned up. The setting makes every result stay.
+/// A result stays "dirty" when its JobManager is removed between the application's end and its clean-up. A cluster
+/// that finds one never runs `main`.
 async fn old_result(namespace: &Namespace) -> Result<()> {
-    let manifest = namespace.application("orders", Flink::V2_3, &[]).highly_available();
-    let manifest = manifest.config("application-result-store.delete-on-commit", "false");
-    let orders = namespace.deploy(manifest.upgrade_mode(UpgradeMode::Savepoint)).await?;
-    orders.started().await?;
-
-    orders.patch(json!({ "restartNonce": 1 })).await?;
-    orders.ready().await?;
-    orders.goes_on::<2>(Continuity::Exact).await?;
+    let manifest = namespace.application("orders", Flink::V2_3, &["--records", "20"]).highly_available();
+    let orders = namespace.deploy(manifest.config("application-result-store.delete-on-commit", "false")).await?;
+    orders.reports("Ready", "Finished").await?;
 
     let pod = orders.pods("jobmanager").await?.pop().context("there is no JobManager")?;
-    let results =
-        exec(&pod, MAIN_CONTAINER, &["find", "/state", "-path", "*application-result*", "-type", "f"]).await?;
-    ensure!(!results.trim().is_empty(), "the first cluster left no result");
-    Ok(())
+    let folder = format!("/state/{}/ha/application-result-store", namespace.name);
+    let result = wait_for("a clean result", async || {
+        let found = exec(&pod, MAIN_CONTAINER, &["find", &folder, "-name", "*.json", "!", "-name", "*_DIRTY*"]).await?;
+        Ok(found
+            .trim()
+            .strip_suffix(".json")
+            .map_or(Progress::Waiting("none".into()), |it| Progress::Done(it.to_owned())))
+    })
+    .await?;
+    exec(&pod, MAIN_CONTAINER, &["mv", &format!("{result}.json"), &format!("{result}_DIRTY.json")]).await?;
+
+    orders.patch(json!({ "job": { "args": ["--name", "orders"] } })).await?;
+    orders.reports("Ready", "Running").await.map(drop)
 }
