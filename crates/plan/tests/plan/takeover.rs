@@ -279,9 +279,9 @@ fn an_earlier_weirs_upgrade_goes_on_and_its_waiting_edit_can_be_taken_back() {
 #[test]
 fn an_edit_that_needs_no_restart_rewrites_both_of_an_earlier_weirs_records() {
     let mut namespace = Namespace::open(&format!("{BY_WEIR}/running-with-autoscaler"));
-    namespace.edit(|it| it["spec"]["flinkConfiguration"]["kubernetes.operator.reconcile.interval"] = "59 s".into());
+    namespace.edit(|it| it["spec"]["ingress"] = json!({ "template": "example.com" }));
     let steps = namespace.pass();
-    assert!(steps.is_empty(), "{steps:?}");
+    assert!(matches!(steps[..], [Step::PutIngress(_)]), "{steps:?}");
     let record = namespace.status().reconciliation_status.as_ref().unwrap();
     assert_eq!(record.last_reconciled_spec, record.last_stable_spec);
     assert!(!record.last_reconciled_spec.as_ref().unwrap().contains(r#""resources""#));
