@@ -12,6 +12,11 @@ test *args:
 soak *args:
     cargo run --release --package weir-sim --bin soak -- "$@"
 
+# Write all that the operator does in the simulator's scenarios to a new folder, for `diff -r` with another commit's
+traces folder:
+    mkdir "$1"
+    WEIR_TRACES=$(realpath "$1") cargo test --workspace --test sim
+
 # Run a benchmark: `just bench fleet`, `stress`, `webhook`, `upgrade` or `autoscaler`
 bench name *args:
     #!/usr/bin/env bash

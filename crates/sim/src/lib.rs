@@ -10,6 +10,7 @@ mod cluster;
 mod faults;
 mod flink;
 mod formats;
+mod golden;
 mod history;
 mod manifest;
 mod operator;

@@ -80,6 +80,7 @@ impl Sim {
         self.passes += 1;
         let wake = K::pass(self, seen, &mut worker);
         self.calls.end_pass();
+        self.golden.requeue(self.ground.now, &name, wake);
         if self.is_operator_down() {
             return Some(());
         }

@@ -10,7 +10,7 @@ use crate::promises::CRASH_ANYWHERE;
 use crate::session::SHARED;
 use crate::sim::{NAME, Sim};
 use crate::trace::Broken;
-use crate::{MINUTE, SECOND};
+use crate::{MINUTE, SECOND, golden};
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -107,7 +107,9 @@ impl Scenario {
                 writes_only: false,
                 mishap: Mishap::Fail,
             }));
-        for faults in brief {
+        // Faults are counted by writes there, since a change of the reads would move the others.
+        let is_crash = |faults: &Faults| matches!(faults, Faults::Once { mishap: Mishap::Crash(_), .. });
+        for faults in brief.filter(|faults| !golden::is_wanted() || is_crash(faults)) {
             self.tell(faults, Some(&calm))?;
         }
         // After a long absence Weir may know less, and ask for help; the promises hold all the same.
@@ -126,6 +128,7 @@ impl Scenario {
     pub fn transcript(&self) -> Result<Transcript, Broken> {
         let mut sim = Sim::new(0, true);
         self.play(&mut sim, true);
+        sim.golden.save("no faults");
         sim.ground.trace.verdict(|| "no faults".into())?;
         let message = sim.standing().and_then(|standing| standing.message.clone()).unwrap_or_default();
         Ok(Transcript { outcome: sim.outcome(), events: sim.events, job_states: sim.ground.job_states, message })
@@ -145,6 +148,10 @@ impl Scenario {
             if matches!(faults, Faults::None) && sim.stands("Ready") {
                 sim.check_silence(30 * MINUTE);
             }
+            sim.golden.save(&match faults {
+                Faults::Once { at, .. } => format!("a crash after write {at}"),
+                _ => "no faults".into(),
+            });
             sim.ground.trace.verdict(|| format!("{faults:?}")).map(|()| told)
         };
         attempt(false).or_else(|_| attempt(true))

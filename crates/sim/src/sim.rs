@@ -16,6 +16,7 @@ use crate::blue_green::Pair;
 use crate::cluster::Cluster;
 use crate::faults::Calls;
 use crate::flink::{Ground, JobManager};
+use crate::golden::GoldenTrace;
 use crate::manifest::Manifest;
 use crate::operator::Workers;
 use crate::preflight::Trials;
@@ -75,6 +76,7 @@ pub struct Sim {
     pub tidying: u32,
     pub status_writes: u32,
     pub events: Vec<Event>,
+    pub golden: GoldenTrace,
 }
 
 impl Sim {
@@ -84,6 +86,7 @@ impl Sim {
             rng: fastrand::Rng::with_seed(seed),
             config: Arc::new(CONFIG.clone()),
             latency: 400,
+            golden: GoldenTrace::new(),
             ..Self::default()
         }
     }

@@ -89,6 +89,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
             let before = view.seen.clone();
             view.seen = K::store(view.sim).update(&before, |it| it.set_status(status))?;
             view.sim.status_writes += 1;
+            view.sim.golden.status(view.sim.ground.now, &*view.seen);
             view.seen.check_status(&before, view.sim);
             if view.sim.checks_formats
                 && let Err(finding) = formats::check(&serde_json::json!(*view.seen))
@@ -107,6 +108,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
     }
 
     async fn apply(&mut self, step: &Step) -> Result<(), Fault> {
+        self.sim.golden.step(self.sim.ground.now, step);
         if let Step::AddFinalizer | Step::RemoveFinalizer = step {
             return self.write(|view| view.set_finalizer(matches!(step, Step::AddFinalizer)));
         }
@@ -155,6 +157,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
 
     async fn emit(&mut self, event: &Event) {
         if !self.sim.is_operator_down() {
+            self.sim.golden.event(self.sim.ground.now, event);
             self.sim.events.push(event.clone());
         }
     }
