@@ -12,6 +12,7 @@ use crate::{Flink, Namespace, Progress, command, say, signal, wait_for};
 const NAME: &str = "weir-operator";
 pub(crate) const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../charts/weir");
 const SIDECAR: &str = "shell";
+const WEBHOOK: &str = "weir-webhook";
 /// The exit code of a process that got SIGKILL.
 const KILLED: i32 = 137;
 
@@ -87,7 +88,7 @@ impl Operator {
 
     /// Sends the operator SIGKILL, and keeps it away until [`Self::start`].
     pub async fn kill(&self) -> Result<()> {
-        let pod = self.pods().await?.pop().context("the operator has no pod")?;
+        let pod = self.pods_of(NAME).await?.pop().context("the operator has no pod")?;
         self.signal(&pod, "KILL").await?;
         wait_for("the operator die of SIGKILL", async || {
             let status = self.pods.get(&pod.name_any()).await?.status.unwrap_or_default();
@@ -112,21 +113,25 @@ impl Operator {
         self.settled().await
     }
 
-    /// Waits until it has exactly the pods that it should, all ready.
+    /// Waits until it has exactly the pods that it should, all ready. So must the webhook: a pod that is on its way out
+    /// goes on answering the API server's open connection, by the settings that it had.
     pub async fn settled(&self) -> Result<()> {
-        wait_for("the operator settle", async || {
-            let Deployment { metadata, spec, status } = self.deployments.get(NAME).await?;
-            let replicas = json!(spec)["replicas"].as_i64().unwrap_or(1) as i32;
-            let status = status.unwrap_or_default();
-            let pods = self.pods().await?.len().try_into().ok();
-            let counts = [pods, status.updated_replicas, status.ready_replicas].map(Option::unwrap_or_default);
-            let settled = status.observed_generation == metadata.generation && counts == [replicas; 3];
-            Ok(Progress::when(settled, format!("pods, updated and ready: {counts:?}")))
-        })
-        .await
+        for name in [NAME, WEBHOOK] {
+            wait_for(&format!("{name} settle"), async || {
+                let Deployment { metadata, spec, status } = self.deployments.get(name).await?;
+                let replicas = json!(spec)["replicas"].as_i64().unwrap_or(1) as i32;
+                let status = status.unwrap_or_default();
+                let pods = self.pods_of(name).await?.len().try_into().ok();
+                let counts = [pods, status.updated_replicas, status.ready_replicas].map(Option::unwrap_or_default);
+                let settled = status.observed_generation == metadata.generation && counts == [replicas; 3];
+                Ok(Progress::when(settled, format!("pods, updated and ready: {counts:?}")))
+            })
+            .await?;
+        }
+        Ok(())
     }
 
-    async fn pods(&self) -> Result<Vec<Pod>> {
-        Ok(self.pods.list(&ListParams::default().labels(&format!("app.kubernetes.io/name={NAME}"))).await?.items)
+    async fn pods_of(&self, name: &str) -> Result<Vec<Pod>> {
+        Ok(self.pods.list(&ListParams::default().labels(&format!("app.kubernetes.io/name={name}"))).await?.items)
     }
 }

@@ -35,7 +35,9 @@ impl Scenario {
         say(format_args!("in namespace {}", namespace.name));
 
         let outcome = (self.steps)(&namespace).await;
-        if outcome.is_err() {
+        if let Err(error) = &outcome {
+            // The summary repeats it, but that may be an hour away.
+            say(format_args!("failed: {error:#}"));
             save_logs(&namespace, &self.name).await;
         }
         let closed = namespace.close().await;
