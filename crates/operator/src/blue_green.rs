@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use weir_api::FlinkBlueGreenDeployment;
 use weir_plan::blue_green::{BlueGreenPlanner, Memory};
-use weir_plan::{Setbacks, run_pass};
+use weir_plan::{Retries, reconcile};
 
 use crate::cluster::{Access, Live};
 use crate::controller::{Outcome, Reconciler};
@@ -14,21 +14,21 @@ pub struct BlueGreens(pub Access);
 
 impl Reconciler for BlueGreens {
     type Resource = FlinkBlueGreenDeployment;
-    type Memory = (Memory, Setbacks);
+    type Memory = (Memory, Retries);
 
     async fn pass(
         &self,
         resource: Arc<FlinkBlueGreenDeployment>,
-        (memory, setbacks): &mut Self::Memory,
+        (memory, retries): &mut Self::Memory,
         _poked: bool,
     ) -> Outcome<FlinkBlueGreenDeployment> {
         // This kind has no finalizer.
         let mut world = Live::new(&self.0, &*resource, "");
         let planner = BlueGreenPlanner::new(&resource, &world.operator, memory, Timestamp::now());
-        let (remembered, wake) = run_pass(&planner, &mut world, setbacks).await;
+        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
         if let Some(remembered) = remembered {
             *memory = remembered;
         }
-        world.outcome(wake, setbacks)
+        world.outcome(wake, retries)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use weir_api::FlinkDeployment;
 use weir_plan::deployment::{DeploymentPlanner, FINALIZER, Memory};
-use weir_plan::{Setbacks, run_pass};
+use weir_plan::{Retries, reconcile};
 
 use crate::cluster::{Access, Live};
 use crate::controller::{Outcome, Reconciler};
@@ -15,12 +15,12 @@ pub struct Deployments(pub Access);
 
 impl Reconciler for Deployments {
     type Resource = FlinkDeployment;
-    type Memory = (Memory, Setbacks);
+    type Memory = (Memory, Retries);
 
     async fn pass(
         &self,
         resource: Arc<FlinkDeployment>,
-        (memory, setbacks): &mut Self::Memory,
+        (memory, retries): &mut Self::Memory,
         poked: bool,
     ) -> Outcome<FlinkDeployment> {
         if poked {
@@ -29,12 +29,12 @@ impl Reconciler for Deployments {
         let mut world = Live::new(&self.0, &*resource, FINALIZER);
         let operator = world.operator.clone();
         let planner = DeploymentPlanner::new(&resource, &operator, memory, Timestamp::now());
-        let (remembered, wake) = run_pass(&planner, &mut world, setbacks).await;
+        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
         if let Some(remembered) = remembered {
             *memory = remembered;
             memory.shed();
         }
         let gauges = Gauge::of_job(memory.checkpointed(), memory.scaling());
-        Outcome { gauges: Some(gauges), ..world.outcome(wake, setbacks) }
+        Outcome { gauges: Some(gauges), ..world.outcome(wake, retries) }
     }
 }

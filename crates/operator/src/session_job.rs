@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use tracing::warn;
 use weir_api::FlinkSessionJob;
 use weir_plan::session_job::{FINALIZER, Memory, SessionJobPlanner, cluster_of};
-use weir_plan::{Setbacks, run_pass};
+use weir_plan::{Retries, reconcile};
 use weir_runtime::Key;
 
 use crate::cluster::{Access, Live, NextJar};
@@ -24,12 +24,12 @@ pub struct SessionJobs {
 
 impl Reconciler for SessionJobs {
     type Resource = FlinkSessionJob;
-    type Memory = (Memory, Setbacks, NextJar);
+    type Memory = (Memory, Retries, NextJar);
 
     async fn pass(
         &self,
         resource: Arc<FlinkSessionJob>,
-        (memory, setbacks, next_jar): &mut Self::Memory,
+        (memory, retries, next_jar): &mut Self::Memory,
         _poked: bool,
     ) -> Outcome<FlinkSessionJob> {
         let key = Key::new(resource.namespace().unwrap_or_default(), cluster_of(&resource, memory));
@@ -49,7 +49,7 @@ impl Reconciler for SessionJobs {
         let operator = world.operator.clone();
         let planner = SessionJobPlanner::new(&resource, cluster.as_deref(), &operator, memory, Timestamp::now());
         world.next_jar = std::mem::take(next_jar).keep_for(resource.metadata.generation);
-        let (remembered, wake) = run_pass(&planner, &mut world, setbacks).await;
+        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
         *next_jar = std::mem::take(&mut world.next_jar);
         if let Some(remembered) = remembered {
             *memory = remembered;
@@ -60,6 +60,6 @@ impl Reconciler for SessionJobs {
             self.cluster_poker.poke(key);
         }
         let gauges = Gauge::of_job(memory.checkpointed(), memory.scaling());
-        Outcome { gauges: Some(gauges), ..world.outcome(wake, setbacks) }
+        Outcome { gauges: Some(gauges), ..world.outcome(wake, retries) }
     }
 }

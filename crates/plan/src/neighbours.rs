@@ -3,14 +3,23 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{FlinkDeployment, FlinkSessionJob, JobSpec, JobStatus};
 
-use super::path;
-use crate::{Ask, Facts, Query};
+use crate::savepoint_path;
 
 /// The paths that a namespace's jobs have started from, or are going to, each with its job's name.
 #[derive(Debug, Default)]
 pub struct Neighbours(Vec<(String, String)>);
 
 impl Neighbours {
+    pub fn of<'a>(
+        deployments: impl IntoIterator<Item = &'a FlinkDeployment>,
+        session_jobs: impl IntoIterator<Item = &'a FlinkSessionJob>,
+    ) -> Self {
+        let mut all = Self::default();
+        deployments.into_iter().for_each(|it| all.add_deployment(it));
+        session_jobs.into_iter().for_each(|it| all.add_session_job(it));
+        all
+    }
+
     pub fn add_deployment(&mut self, it: &FlinkDeployment) {
         self.add(&it.metadata, it.spec.job.as_ref(), it.status.as_ref().and_then(|status| status.job_status.as_ref()));
     }
@@ -24,12 +33,9 @@ impl Neighbours {
         let paths = initial.into_iter().chain(status.and_then(|job| job.upgrade_savepoint_path.clone()));
         self.0.extend(paths.filter_map(|path| Some((path, meta.name.clone()?))));
     }
-}
 
-impl Facts {
     /// The name of a job that has started from `savepoint`, or is going to.
-    pub(crate) fn borrower(&self, savepoint: &str) -> Ask<Option<&str>> {
-        let Neighbours(named) = self.neighbours.as_ref().ok_or(Query::Neighbours)?;
-        Ok(named.iter().find(|(named, _)| path::is_same(named, savepoint)).map(|(_, job)| job.as_str()))
+    pub(crate) fn borrower(&self, savepoint: &str) -> Option<&str> {
+        self.0.iter().find(|(named, _)| savepoint_path::is_same(named, savepoint)).map(|(_, job)| job.as_str())
     }
 }

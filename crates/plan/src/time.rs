@@ -21,3 +21,18 @@ pub fn between(from: Millis, to: Millis) -> Duration {
 pub fn format(time: Millis) -> String {
     Timestamp::from_second(time / 1000).unwrap_or_default().to_string()
 }
+
+/// A time on a clock that never steps, counted from any fixed moment of the process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Uptime(pub Duration);
+
+impl Uptime {
+    /// Zero if `earlier` is not.
+    pub fn since(self, earlier: Self) -> Duration {
+        self.0.saturating_sub(earlier.0)
+    }
+
+    pub fn plus(self, duration: Duration) -> Self {
+        Self(self.0.saturating_add(duration))
+    }
+}

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob, UpgradeMode};
 use weir_core::render::Role;
+use weir_plan::StepKind;
 
 use crate::api::{bump_generation, name_of, stamp};
+use crate::faults::{Call, InjectedFault};
 use crate::manifest::{Manifest, VERTEX};
 use crate::operator::Kind;
 use crate::promises::NO_DEAD_END;
@@ -22,6 +24,8 @@ pub enum Action {
     Redeploy,
     /// Makes the edit that the `Stalled` condition describes, word for word.
     FollowAdvice,
+    /// Ends all trouble, corrects the spec, and gives whatever help status asks for. The job must then run.
+    Repair,
     Delete,
     DeleteSessionCluster,
     /// Deletes the side that the blue/green state names.
@@ -41,6 +45,13 @@ pub enum Action {
     /// Has Flink leave the job out of its list for this many seconds.
     Unlist(Time),
     SavepointsFail(bool),
+    /// Cuts the operator off from ZooKeeper for this many seconds.
+    ZooKeeperOutage(Time),
+    /// From now on, every such step fails.
+    Deny(StepKind),
+    AllowAll,
+    /// Has the next such call go wrong.
+    Inject(Call, InjectedFault),
     /// From now on, a job is cancelled before anyone can see it being.
     CancelAtOnce,
     /// From now on, the job's metrics ask for as many tasks as the autoscaler may give it.
@@ -48,8 +59,12 @@ pub enum Action {
     Arrange(Circumstance),
     /// Stores an autoscaler's decision for the job's vertex.
     Decide(&'static str),
+    /// From now on, the operator takes this many milliseconds to react.
+    Latency(Time),
     /// Kills the operator for this many seconds.
     KillOperator(Time),
+    /// Has this happen in so many seconds, even in the middle of a call.
+    In(Time, &'static Action),
     /// Lets this many seconds pass.
     Wait(Time),
     /// Lets time pass until this holds.
@@ -59,11 +74,18 @@ pub enum Action {
 impl Sim {
     pub fn apply(&mut self, manifest: Manifest) {
         let now = self.ground.now;
-        let shown = (manifest.mode, manifest.version, manifest.suspended, manifest.invalid, manifest.high_availability);
+        let shown = (
+            manifest.mode,
+            manifest.version,
+            manifest.suspended,
+            manifest.invalid,
+            manifest.high_availability,
+            manifest.quorum,
+        );
         self.ground.trace.note(
             now,
             format_args!(
-                "user      applies {} (mode, version, suspended, invalid, ha)={shown:?} p={} nonces={:?} from={:?}",
+                "user      applies {} (mode, version, suspended, invalid, ha, quorum)={shown:?} p={} nonces={:?} from={:?}",
                 manifest.image(),
                 manifest.parallelism,
                 (manifest.restart_nonce, manifest.redeploy_nonce),
@@ -188,11 +210,24 @@ impl Sim {
                 data.insert("parallelismOverrides".into(), format!("{VERTEX}:{parallelism}"));
             }
             Action::SavepointsFail(fail) => self.ground.storage.savepoints_fail = fail,
+            Action::ZooKeeperOutage(seconds) => self.ground.zookeeper_outage = now..now + seconds * SECOND,
+            Action::Deny(kind) => self.denials.kinds.push(kind),
+            Action::AllowAll => self.denials.kinds.clear(),
+            Action::Inject(call, fault) => self.calls.armed.push((call, fault)),
+            Action::Repair => {
+                self.end_trouble();
+                self.correct_the_spec();
+            }
             Action::CancelAtOnce => self.ground.cancels_at_once = true,
             Action::Overload => self.ground.overloaded = true,
             Action::Arrange(circumstance) => self.arrange(circumstance),
+            Action::Latency(latency) => self.latency = latency,
             Action::KillOperator(seconds) => self.crash_operator(seconds * SECOND),
             Action::Snapshot(action) => self.act_on_snapshots(action),
+            Action::In(seconds, action) => {
+                self.script.push((now + seconds * SECOND, *action));
+                self.script.sort_by_key(|(at, _)| -at);
+            }
             Action::Wait(_) | Action::Until(_) => {}
         }
     }

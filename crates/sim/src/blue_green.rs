@@ -11,7 +11,7 @@ use weir_api::{
 use weir_core::config::{FlinkConfig, TextMap, settings};
 use weir_core::render::Colour;
 use weir_plan::blue_green::{BlueGreenPlanner, Memory};
-use weir_plan::{Fault, Step, run_pass};
+use weir_plan::{Fault, Step, reconcile};
 
 use crate::api::{Store, bump_generation, name_of, stamp};
 use crate::manifest::Manifest;
@@ -106,7 +106,7 @@ impl Kind for FlinkBlueGreenDeployment {
     fn pass(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
         let planner = BlueGreenPlanner::new(&seen, &sim.config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: NAME.into() };
-        let (memory, wake) = run_pass(&planner, &mut view, &mut worker.setbacks).now_or_never()?;
+        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
         }

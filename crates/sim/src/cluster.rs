@@ -8,7 +8,7 @@ use weir_api::JobState;
 use weir_core::render::Role;
 use weir_plan::cluster::{self as view, Life, PodTrouble, Workload};
 
-use crate::flink::{Config, Ground, Ha, JobManager};
+use crate::flink::{Config, GroundTruth, Ha, JobManager, Stores};
 use crate::manifest::Build;
 use crate::{MINUTE, SECOND, Time};
 
@@ -19,7 +19,7 @@ pub struct Cluster {
     /// Flink's configuration, and the UID of the Deployment that owns it.
     pub config_map: Option<(u64, Arc<Config>)>,
     pub pods: Vec<Pod>,
-    pub ha: Ha,
+    pub ha: Stores,
     pub ingress: Option<Box<Ingress>>,
     /// That of the job which runs here.
     pub autoscaler_state: Option<Box<ConfigMap>>,
@@ -52,12 +52,12 @@ pub struct Pod {
     created: Time,
     /// When its container last started.
     started: Option<Time>,
-    stage: Stage,
+    phase: PodPhase,
     restarts: u32,
     gone_at: Option<Time>,
 }
 
-enum Stage {
+enum PodPhase {
     /// For its ConfigMap or its image.
     Waiting,
     Booting(Time, Arc<Config>),
@@ -111,13 +111,15 @@ impl Cluster {
     pub fn processes(&mut self) -> impl Iterator<Item = &mut JobManager> {
         self.pods
             .iter_mut()
-            .filter_map(|pod| if let Stage::Up(process) = &mut pod.stage { Some(process) } else { None })
+            .filter_map(|pod| if let PodPhase::Up(process) = &mut pod.phase { Some(process) } else { None })
     }
 
     /// The process behind the REST Service.
     pub fn endpoint(&mut self, now: Time) -> Option<(&mut JobManager, &mut Ha)> {
         let pod = self.pods.iter_mut().find(|pod| pod.gone_at.is_none()).filter(|_| now >= self.partitioned_until)?;
-        if let Stage::Up(process) = &mut pod.stage { Some((process, &mut self.ha)) } else { None }
+        let PodPhase::Up(process) = &mut pod.phase else { return None };
+        let ha = &mut self.ha[process.config.store];
+        Some((process, ha))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -132,21 +134,21 @@ impl Cluster {
             role: Role::JobManager,
             created: pod.created,
             terminating: pod.gone_at.is_some(),
-            started: matches!(pod.stage, Stage::Up(_)),
-            running_since: pod.started.filter(|_| matches!(pod.stage, Stage::Up(_) | Stage::Booting(..))),
-            trouble: match pod.stage {
-                Stage::Waiting if self.config_map.is_none() || lacks_secret => Some(PodTrouble::NoSandbox),
-                Stage::Waiting if unpullable => Some(PodTrouble::Blocked {
+            started: matches!(pod.phase, PodPhase::Up(_)),
+            running_since: pod.started.filter(|_| matches!(pod.phase, PodPhase::Up(_) | PodPhase::Booting(..))),
+            trouble: match pod.phase {
+                PodPhase::Waiting if self.config_map.is_none() || lacks_secret => Some(PodTrouble::NoSandbox),
+                PodPhase::Waiting if unpullable => Some(PodTrouble::Blocked {
                     container: "flink-main-container".into(),
                     reason: "ImagePullBackOff",
                     message: "not found".into(),
                 }),
-                Stage::Crashed(_) | Stage::Booting(..) if pod.restarts > 0 => Some(PodTrouble::Crashed {
+                PodPhase::Crashed(_) | PodPhase::Booting(..) if pod.restarts > 0 => Some(PodTrouble::Crashed {
                     container: "flink-main-container".into(),
                     exit_code: 1,
                     out_of_memory: false,
                     message: None,
-                    looping: pod.restarts > 1 && matches!(pod.stage, Stage::Crashed(_)),
+                    looping: pod.restarts > 1 && matches!(pod.phase, PodPhase::Crashed(_)),
                 }),
                 _ => None,
             },
@@ -155,7 +157,7 @@ impl Cluster {
     }
 
     /// With `task_managers_first`, the job loses them while its JobManager still runs, and fails for good.
-    pub fn delete(&mut self, role: Role, foreground: bool, task_managers_first: bool, ground: &mut Ground) {
+    pub fn delete(&mut self, role: Role, foreground: bool, task_managers_first: bool, ground: &mut GroundTruth) {
         let slot = self.deployment(role);
         match slot {
             Some(deployment) if foreground => deployment.deleting = true,
@@ -164,9 +166,11 @@ impl Cluster {
         self.changed = true;
         self.collects_at.get_or_insert(ground.now + SECOND / 2);
         for pod in self.pods.iter_mut().filter(|_| task_managers_first) {
-            if let Stage::Up(process) = &mut pod.stage {
+            if let PodPhase::Up(process) = &mut pod.phase {
                 let config = process.config.clone();
-                process.live_jobs().for_each(|job| job.end(JobState::Failed, &config, &mut self.ha, ground));
+                process
+                    .live_jobs()
+                    .for_each(|job| job.end(JobState::Failed, &config, &mut self.ha[config.store], ground));
             }
         }
     }
@@ -176,7 +180,7 @@ impl Cluster {
         if whole_pod {
             self.pods.clear();
         }
-        for pod in self.pods.iter_mut().filter(|pod| matches!(pod.stage, Stage::Up(_))) {
+        for pod in self.pods.iter_mut().filter(|pod| matches!(pod.phase, PodPhase::Up(_))) {
             pod.crash(now);
         }
         self.changed = true;
@@ -184,18 +188,20 @@ impl Cluster {
 
     pub fn next_event(&self, now: Time) -> Option<Time> {
         let of_pod = |pod: &Pod| {
-            let stage = match &pod.stage {
-                Stage::Waiting => None,
-                Stage::Booting(until, _) | Stage::Crashed(until) => Some(*until).filter(|_| pod.gone_at.is_none()),
-                Stage::Up(process) => process.next_event(),
+            let phase = match &pod.phase {
+                PodPhase::Waiting => None,
+                PodPhase::Booting(until, _) | PodPhase::Crashed(until) => {
+                    Some(*until).filter(|_| pod.gone_at.is_none())
+                }
+                PodPhase::Up(process) => process.next_event(),
             };
-            stage.into_iter().chain(pod.gone_at.map(|at| at.max(self.partitioned_until))).min()
+            phase.into_iter().chain(pod.gone_at.map(|at| at.max(self.partitioned_until))).min()
         };
         let healing = Some(self.partitioned_until).filter(|until| *until > now);
         self.pods.iter().filter_map(of_pod).chain(self.collects_at).chain(healing).min()
     }
 
-    pub fn tick(&mut self, ground: &mut Ground) {
+    pub fn tick(&mut self, ground: &mut GroundTruth) {
         let now = ground.now;
         ground.cut_off_until = self.partitioned_until;
         let collecting = self.collects_at.take_if(|at| *at <= now).is_some();
@@ -214,7 +220,7 @@ impl Cluster {
                 owner,
                 created: now,
                 started: None,
-                stage: Stage::Waiting,
+                phase: PodPhase::Waiting,
                 restarts: 0,
                 gone_at: None,
             });
@@ -225,7 +231,7 @@ impl Cluster {
         for pod in &mut self.pods {
             let unwanted = wanted != Some(pod.owner) && (collecting || owner.is_some());
             if unwanted && pod.gone_at.is_none() {
-                pod.gone_at = Some(now + if matches!(pod.stage, Stage::Up(_)) { 3 * SECOND } else { SECOND / 2 });
+                pod.gone_at = Some(now + if matches!(pod.phase, PodPhase::Up(_)) { 3 * SECOND } else { SECOND / 2 });
                 self.changed = true;
             }
             self.changed |= pod.tick(config.map(|(_, config)| config), &mut self.ha, ground);
@@ -246,25 +252,25 @@ impl Cluster {
 
 impl Pod {
     /// Returns whether its status changed.
-    fn tick(&mut self, config: Option<&Arc<Config>>, ha: &mut Ha, ground: &mut Ground) -> bool {
+    fn tick(&mut self, config: Option<&Arc<Config>>, ha: &mut Stores, ground: &mut GroundTruth) -> bool {
         let now = ground.now;
-        match (&mut self.stage, config) {
-            (Stage::Up(process), _) => {
-                process.tick(ha, ground);
+        match (&mut self.phase, config) {
+            (PodPhase::Up(process), _) => {
+                process.tick(&mut ha[process.config.store], ground);
                 if process.exits_at.is_none_or(|at| now < at) {
                     return false;
                 }
                 self.crash(now);
             }
             _ if self.gone_at.is_some() => return false,
-            (Stage::Booting(until, config), _) if *until <= now => {
-                self.stage = Stage::Up(JobManager::new(config.clone(), now))
+            (PodPhase::Booting(until, config), _) if *until <= now => {
+                self.phase = PodPhase::Up(JobManager::new(config.clone(), now))
             }
-            (Stage::Crashed(until), _) if now < *until => return false,
-            (Stage::Waiting | Stage::Crashed(_), Some(config)) => {
-                (self.stage, self.started) = (Stage::Booting(now + 4 * SECOND, config.clone()), Some(now))
+            (PodPhase::Crashed(until), _) if now < *until => return false,
+            (PodPhase::Waiting | PodPhase::Crashed(_), Some(config)) => {
+                (self.phase, self.started) = (PodPhase::Booting(now + 4 * SECOND, config.clone()), Some(now))
             }
-            (Stage::Crashed(_), None) => self.stage = Stage::Waiting,
+            (PodPhase::Crashed(_), None) => self.phase = PodPhase::Waiting,
             _ => return false,
         }
         true
@@ -273,7 +279,7 @@ impl Pod {
     fn crash(&mut self, now: Time) {
         // The kubelet restarts a container at once the first time.
         let backoff = if self.restarts == 0 { SECOND } else { (10 * SECOND) << (self.restarts - 1).min(5) };
-        self.stage = Stage::Crashed(now + backoff.min(5 * MINUTE));
+        self.phase = PodPhase::Crashed(now + backoff.min(5 * MINUTE));
         self.restarts += 1;
     }
 }

@@ -3,15 +3,17 @@
 use fastrand::Rng;
 use weir_api::{FlinkVersion, UpgradeMode};
 use weir_core::render::Colour;
+use weir_plan::StepKind;
 
 use crate::action::Action;
 use crate::faults::Faults;
+use crate::flink::QUORUMS;
 use crate::manifest::{Build, Manifest};
 use crate::promises::{NO_DEAD_END, NO_SECOND_COPY};
 use crate::session::SHARED;
 use crate::sim::Sim;
 use crate::trace::Broken;
-use crate::{MINUTE, SECOND, START};
+use crate::{MINUTE, SECOND, START, Time};
 
 const EDITS: &[fn(&mut Manifest)] = &[
     |it| (it.build, it.release) = (Build::Good, it.release + 1),
@@ -36,25 +38,28 @@ const EDITS: &[fn(&mut Manifest)] = &[
     |it| it.ingress = if it.ingress.is_some() { None } else { Some("{{name}}.example.com") },
 ];
 
+const DENIED: [StepKind; 8] = [
+    StepKind::PutIngress,
+    StepKind::PutIngress,
+    StepKind::CreateSnapshot,
+    StepKind::DeleteSnapshot,
+    StepKind::CreateProbe,
+    StepKind::CreateJobManager,
+    StepKind::DeleteJobManager,
+    StepKind::DeleteHa,
+];
+
 /// Two clusters and three planners make these the dearest histories.
 const BLUE_GREEN_ONE_IN: u64 = 10;
 
 /// Plays the history with this seed. A failure carries its trace.
 pub fn run_history(seed: u64) -> Result<(), Broken> {
-    play(seed, true)
-}
-
-/// The same with no check before an upgrade, whose calls would move every later fault.
-pub fn run_history_without_preflight(seed: u64) -> Result<(), Broken> {
-    play(seed, false)
-}
-
-fn play(seed: u64, preflight: bool) -> Result<(), Broken> {
     let attempt = |recording| {
         let mut sim = Sim::new(seed, recording);
         sim.checks_formats = seed % 100 < 10;
-        sim.live_through_history(seed.is_multiple_of(BLUE_GREEN_ONE_IN), preflight.then(|| Rng::with_seed(!seed)));
+        sim.live_through_history(seed.is_multiple_of(BLUE_GREEN_ONE_IN));
         sim.recover();
+        sim.golden.save(&format!("seed {seed}"));
         sim.ground.trace.verdict(|| format!("seed {seed}"))
     };
     attempt(false).or_else(|_| attempt(true))
@@ -68,6 +73,7 @@ fn manifest(rng: &mut Rng) -> Manifest {
         _ => Manifest::job(UpgradeMode::LastState),
     };
     manifest.high_availability = rng.u8(..3) > 0;
+    manifest.quorum = (rng.u8(..4) == 0).then_some(0);
     manifest.session_job = manifest.mode.is_some() && rng.u8(..3) == 0;
     manifest.standalone = rng.u8(..5) == 0;
     manifest.elastic = rng.u8(..3) == 0;
@@ -108,7 +114,7 @@ fn action(rng: &mut Rng) -> Action {
 }
 
 impl Sim {
-    fn live_through_history(&mut self, blue_green: bool, trials: Option<Rng>) {
+    fn live_through_history(&mut self, blue_green: bool) {
         let rng = &mut self.rng;
         self.latency = [300, SECOND, 2 * SECOND, 3 * SECOND][rng.usize(..4)];
         self.stale_reads = rng.bool();
@@ -127,21 +133,44 @@ impl Sim {
         } else {
             self.script_snapshots(&mut manifest, time + aftermath - 1);
         }
-        self.script_trials(trials);
+        self.script_trials();
+        self.script_outages(&mut manifest);
         self.apply(manifest);
         self.run(time + aftermath - START, |_| false);
     }
 
-    /// The trouble ends and the user corrects the spec. It must apply, with at most the help that status asks for.
-    fn recover(&mut self) {
+    /// Gives ZooKeeper outages and other names, and has some writes refused for the rest of the history.
+    fn script_outages(&mut self, manifest: &mut Manifest) {
+        let (rng, last) = (&mut self.rng, self.script.first().map_or(START, |(at, _)| *at));
+        let mut actions = Vec::new();
+        for _ in 0..if manifest.quorum.is_some() { rng.u8(..3) } else { 0 } {
+            actions.push(match rng.u8(..5) {
+                0..=1 => Action::ZooKeeperOutage(rng.i64(5..400)),
+                2 => Action::Edit(|it| it.quorum = Some(it.quorum.map_or(0, |quorum| (quorum + 1) % QUORUMS.len()))),
+                3 => Action::Edit(|it| it.quorum = Some(it.quorum.map_or(0, |quorum| (quorum + 3) % QUORUMS.len()))),
+                _ => Action::Edit(|it| it.quorum = it.quorum.xor(Some(2))),
+            });
+        }
+        if rng.u8(..8) == 0 {
+            manifest.ingress = Some("{{name}}.example.com");
+            actions.extend((0..rng.u8(1..=3)).map(|_| Action::Deny(DENIED[rng.usize(..DENIED.len())])));
+        }
+        self.script.extend(actions.into_iter().map(|action| (rng.i64(START..=last), action)));
+        self.script.sort_by_key(|(at, _)| -at);
+    }
+
+    pub fn end_trouble(&mut self) {
         (self.calls.faults, self.stale_reads) = (Faults::None, false);
         self.act(&Action::SavepointsFail(false));
-        let healed = self
-            .clusters
-            .values()
-            .map(|cluster| cluster.partitioned_until)
-            .fold(self.ground.now.max(self.ground.muted_until), i64::max);
-        self.run(healed - self.ground.now, |_| false);
+        self.act(&Action::AllowAll);
+        let partitions = self.clusters.values().map(|cluster| cluster.partitioned_until);
+        let healed = partitions.chain([self.ground.muted_until, self.ground.zookeeper_outage.end]);
+        self.run(healed.fold(self.ground.now, Time::max) - self.ground.now, |_| false);
+    }
+
+    /// The trouble ends and the user corrects the spec. It must apply, with at most the help that status asks for.
+    fn recover(&mut self) {
+        self.end_trouble();
         let doomed = self.deployments.get(&self.host()).is_none_or(|it| it.metadata.deletion_timestamp.is_some());
         if self.rng.u8(..8) > 0 && !doomed {
             self.correct_the_spec();
@@ -151,7 +180,7 @@ impl Sim {
         }
     }
 
-    fn correct_the_spec(&mut self) {
+    pub fn correct_the_spec(&mut self) {
         self.edit(|it| {
             (it.build, it.release, it.invalid, it.suspended) = (Build::Good, 1000, false, false);
             (it.mounts_secret, it.refused) = (false, false);

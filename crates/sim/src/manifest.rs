@@ -7,6 +7,7 @@ use weir_api::{
 };
 use weir_core::config::FlinkConfig;
 
+use crate::flink::QUORUMS;
 use crate::preflight::{BAD_LABEL, SECRET_MOUNT};
 use crate::session::SHARED;
 
@@ -83,6 +84,8 @@ pub struct Manifest {
     pub initial_savepoint: Option<String>,
     pub standalone: bool,
     pub high_availability: bool,
+    /// The one of [`QUORUMS`] that holds the metadata, in place of ConfigMaps.
+    pub quorum: Option<usize>,
     /// The adaptive scheduler or, in standalone mode, the reactive one.
     pub elastic: bool,
     /// Set by whichever means can be applied in place.
@@ -143,6 +146,7 @@ impl Manifest {
             initial_savepoint: None,
             standalone: false,
             high_availability: false,
+            quorum: None,
             elastic: false,
             parallelism: 1,
             ingress: None,
@@ -155,6 +159,10 @@ impl Manifest {
 
     pub fn with_ha(self) -> Self {
         Self { high_availability: true, ..self }
+    }
+
+    pub fn with_zookeeper(self) -> Self {
+        Self { quorum: Some(0), ..self.with_ha() }
     }
 
     /// On this release of Flink, whichever resource has the cluster.
@@ -193,8 +201,9 @@ impl Manifest {
         if !self.session_job {
             return self.deployment_spec();
         }
-        let Self { high_availability, elastic, cluster_nonce, cluster_version: version, .. } = *self;
-        Self { high_availability, elastic, version, restart_nonce: cluster_nonce, ..Self::session() }.deployment_spec()
+        let Self { high_availability, quorum, elastic, cluster_nonce: restart_nonce, cluster_version: version, .. } =
+            *self;
+        Self { high_availability, quorum, elastic, version, restart_nonce, ..Self::session() }.deployment_spec()
     }
 
     fn deployment_spec(&self) -> FlinkDeploymentSpec {
@@ -202,9 +211,10 @@ impl Manifest {
             vec![("state.checkpoints.dir", "/cp".into()), ("state.savepoints.dir", "/sp".into())];
         if self.high_availability {
             config.extend([
-                ("high-availability.type", "kubernetes".into()),
+                ("high-availability.type", self.quorum.map_or("kubernetes", |_| "zookeeper").into()),
                 ("high-availability.storageDir", "/ha".into()),
             ]);
+            config.extend(self.quorum.map(|quorum| ("high-availability.zookeeper.quorum", QUORUMS[quorum].into())));
         }
         let by_vertex = self.elastic && !self.standalone;
         if by_vertex {

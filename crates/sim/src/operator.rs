@@ -8,10 +8,11 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use weir_api::{FlinkDeployment, FlinkDeploymentStatus};
 use weir_plan::deployment::{self, DeploymentPlanner};
-use weir_plan::{Setbacks, run_pass};
+use weir_plan::{Retries, reconcile};
 
 use crate::api::{Store, name_of};
 
+use crate::sabotage::Sabotage;
 use crate::sim::Sim;
 use crate::subject::Subject;
 use crate::world::View;
@@ -38,12 +39,12 @@ pub struct Worker<K: Kind> {
     pub due: Option<Time>,
     pub poked: bool,
     pub memory: K::Memory,
-    pub setbacks: Setbacks,
+    pub retries: Retries,
 }
 
 impl<K: Kind> Default for Worker<K> {
     fn default() -> Self {
-        Self { due: None, poked: false, memory: Default::default(), setbacks: Default::default() }
+        Self { due: None, poked: false, memory: Default::default(), retries: Default::default() }
     }
 }
 
@@ -55,6 +56,7 @@ impl Sim {
 
     /// Has the resource looked at, as a watch would.
     pub fn wake<K: Kind>(&mut self, name: &str) -> &mut Worker<K> {
+        self.denials.note_news();
         let soon = self.ground.now + self.latency;
         let worker = K::workers(self).entry(name.into()).or_default();
         worker.due = Some(worker.due.map_or(soon, |due| due.min(soon)));
@@ -71,15 +73,18 @@ impl Sim {
         let (name, _) = K::workers(self).iter().find(|(_, worker)| worker.due.is_some_and(|due| due <= now))?;
         let name = name.clone();
         let mut worker = K::workers(self).remove(&name)?;
-        let lag = self.lag();
+        let lag = self.lag("own");
         let seen = K::store(self).cached(&name, lag)?.clone();
         if lag > 0 {
-            self.ground.trace.note(now, format_args!("mishap    the cache of {name} is {lag} behind"));
+            self.ground.trace.note(now, format_args!("fault     the cache of {name} is {lag} behind"));
         }
 
         self.passes += 1;
-        let wake = K::pass(self, seen, &mut worker);
-        self.calls.end_pass();
+        if self.sabotage == Some(Sabotage::ForgetRetries) {
+            worker.retries = Default::default();
+        }
+        let wake = K::pass(self, seen, &mut worker).filter(|_| self.sabotage != Some(Sabotage::NeverRequeue));
+        self.calls.end_reconcile();
         self.golden.requeue(self.ground.now, &name, wake);
         if self.is_operator_down() {
             return Some(());
@@ -94,8 +99,13 @@ impl Sim {
     }
 
     /// How many versions a cache is behind, this time.
-    pub fn lag(&mut self) -> usize {
-        if self.stale_reads && self.rng.u8(..12) == 0 { self.rng.usize(1..=5) } else { 0 }
+    pub fn lag(&mut self, cache: &str) -> usize {
+        let Some(mut rng) = self.stale_reads.then(|| self.calls.rng(cache)) else { return 0 };
+        if rng.u8(..12) > 0 {
+            return 0;
+        }
+        self.denials.note_news();
+        rng.usize(1..=5)
     }
 
     /// Forgets everything about a kind, and lists it afresh.
@@ -132,6 +142,7 @@ impl Kind for FlinkDeployment {
     fn check_status(&self, before: &Self, sim: &mut Sim) {
         Subject::from(self).check(&before.into(), &mut sim.ground);
         sim.check_left_running(&self.into(), &before.into());
+        sim.check_stop_is_of_use(self, before);
         sim.wake_session_jobs();
         sim.wake_pair();
     }
@@ -143,7 +154,7 @@ impl Kind for FlinkDeployment {
         let config = sim.config.clone();
         let planner = DeploymentPlanner::new(&seen, &config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: name_of(&seen.metadata).into() };
-        let (memory, wake) = run_pass(&planner, &mut view, &mut worker.setbacks).now_or_never()?;
+        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
             if sim.sheds() {

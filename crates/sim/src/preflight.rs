@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::task::Poll;
 
-use fastrand::Rng;
 use serde_json::Value;
 use weir_api::{FlinkDeploymentSpec, JobState, LifecycleState};
 use weir_core::config::FlinkConfig;
@@ -156,14 +155,15 @@ impl Sim {
         }
     }
 
-    /// Adds to a history's script, from a generator of its own. With none, and now and then, the check is off.
-    pub fn script_trials(&mut self, rng: Option<Rng>) {
-        let Some(mut rng) = rng.and_then(|mut rng| (rng.u8(..4) > 0).then_some(rng)) else {
+    /// Adds to a history's script. Now and then, the check is off instead.
+    pub fn script_trials(&mut self) {
+        let rng = &mut self.rng;
+        if rng.u8(..4) == 0 {
             let (mut config, (key, value)) = (self.config.global().clone(), Manifest::NO_PREFLIGHT);
             config.set(key, value);
             self.config = Arc::new(config.into());
             return;
-        };
+        }
         let Some(&(last, _)) = self.script.first().filter(|_| rng.u8(..3) == 0) else { return };
         for _ in 0..rng.u8(1..=3) {
             let action = match rng.u8(..9) {

@@ -18,18 +18,22 @@ pub const CRASH_ANYWHERE: &str = "Crash anywhere";
 pub const NO_DEAD_END: &str = "No dead end";
 pub const SILENT: &str = "Settled means silent";
 pub const LEFT_RUNNING: &str = "A failed check leaves the job running";
+pub const NO_NEEDLESS_STOP: &str = "A working job is not stopped for a successor that is known not to start";
+pub const BACKOFF: &str = "Retries slow down";
 pub const TAKEOVER: &str = "Takeover restarts nothing, and can be undone";
 
 /// The true history of each job's state, by the name of its resource.
 #[derive(Default)]
-pub struct Lines(BTreeMap<Arc<str>, Line>);
+pub(crate) struct Lines(BTreeMap<Arc<str>, Line>);
 
 #[derive(Default)]
-pub struct Line {
+pub(crate) struct Line {
     /// The newest restore point; `None` while there has never been one.
     newest: Option<Arc<str>>,
-    /// Points that are as good: a savepoint taken on the side, or the end of a line that Flink itself abandoned when
-    /// a JobManager with no high availability restarted.
+    /// A savepoint that did not stop the job, until a later checkpoint or savepoint outdates it.
+    fresh_savepoint: Option<Arc<str>>,
+    /// As good as those: the end of a line that Flink itself abandoned when a JobManager with no high availability
+    /// restarted.
     alternatives: Vec<Option<Arc<str>>>,
     /// What a job wrote that Flink ran in this one's place. It counts only if the user has given the state up.
     strays: Vec<Option<Arc<str>>>,
@@ -71,6 +75,7 @@ impl Lines {
             trace.fail(NO_LOSS, format_args!("the job started from {from:?}, but its state is in {:?}", line.newest));
         }
         line.allowed.retain(|leave| leave.until.is_none_or(|until| until >= program.launched));
+        line.fresh_savepoint = None;
         line.alternatives.clear();
         line.strays.clear();
         line.origin = from.clone();
@@ -91,9 +96,9 @@ impl Lines {
         if program.stray {
             line.strays.push(Some(record.path.clone()));
         } else if outdates_the_rest {
-            line.newest = Some(record.path.clone());
+            (line.newest, line.fresh_savepoint) = (Some(record.path.clone()), None);
         } else {
-            line.alternatives.push(Some(record.path.clone()));
+            line.fresh_savepoint = Some(record.path.clone());
             line.side_savepoint = Some(record.path.clone());
         }
     }
@@ -102,7 +107,10 @@ impl Lines {
 impl Line {
     pub fn may_start_from(&self, from: &Option<Arc<str>>) -> bool {
         let allows = |leave: &Leave| leave.from == *from || (leave.from.is_none() && self.strays.contains(from));
-        *from == self.newest || self.alternatives.contains(from) || self.allowed.iter().any(allows)
+        *from == self.newest
+            || (from.is_some() && *from == self.fresh_savepoint)
+            || self.alternatives.contains(from)
+            || self.allowed.iter().any(allows)
     }
 
     /// The user names a savepoint to start from.
@@ -147,7 +155,7 @@ struct StoredJob {
 }
 
 /// Checks that Apache's operator, reading this status, would go on from the right state.
-pub fn check_record(
+pub(crate) fn check_record(
     record: &ReconciliationStatus,
     job: Option<&JobStatus>,
     line: &mut Line,
@@ -180,7 +188,7 @@ pub fn check_record(
 }
 
 /// The one of kstatus's three conditions that holds.
-pub fn standing(conditions: &Option<Vec<Condition>>) -> Option<&Condition> {
+pub(crate) fn standing(conditions: &Option<Vec<Condition>>) -> Option<&Condition> {
     let mut holding = ["Ready", "Reconciling", "Stalled"]
         .into_iter()
         .filter_map(|type_| Condition::find(conditions, type_).filter(|condition| condition.is_true()));

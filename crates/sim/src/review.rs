@@ -7,6 +7,7 @@ use weir_core::render::names;
 use weir_plan::cluster::Life;
 use weir_plan::forecast::{Dump, Forecast, forecast};
 
+use crate::flink::Store;
 use crate::sim::{NAME, Sim};
 use crate::{Action, Broken, Manifest, Outcome, SECOND, cluster};
 
@@ -104,7 +105,7 @@ fn workloads((name, cluster): (&str, &cluster::Cluster)) -> Vec<Deployment> {
 }
 
 fn config_maps((name, cluster): (&str, &cluster::Cluster)) -> Vec<ConfigMap> {
-    let ha = cluster.ha.contents();
+    let ha = cluster.ha[Store::ConfigMaps].contents();
     let map = |subject: &str, key: Option<String>| {
         let metadata = json!({ "name": format!("{name}-{subject}-config-map"), "labels": { "app": name } });
         object(json!({ "metadata": metadata, "data": key.map(|key| json!({ key: "" })) }))

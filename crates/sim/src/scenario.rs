@@ -4,9 +4,10 @@ use weir_api::{JobState, LifecycleState};
 use weir_plan::Event;
 
 use crate::action::Action;
-use crate::faults::{Faults, Mishap};
+use crate::faults::{Faults, InjectedFault};
 use crate::manifest::Manifest;
 use crate::promises::CRASH_ANYWHERE;
+use crate::sabotage::Sabotage;
 use crate::session::SHARED;
 use crate::sim::{NAME, Sim};
 use crate::trace::Broken;
@@ -20,6 +21,7 @@ pub struct Scenario {
     sweeps_launch: bool,
     /// How many of the first groups have no faults either.
     calm_acts: usize,
+    sabotage: Option<Sabotage>,
 }
 
 /// How a scenario ends.
@@ -66,7 +68,7 @@ impl Transcript {
 
 impl Scenario {
     pub fn new(manifest: Manifest) -> Self {
-        Self { manifest, acts: Vec::new(), sweeps_launch: true, calm_acts: 0 }
+        Self { manifest, acts: Vec::new(), sweeps_launch: true, calm_acts: 0, sabotage: None }
     }
 
     /// A quicker one, with no faults until the job first runs.
@@ -77,6 +79,10 @@ impl Scenario {
     /// No faults in the story so far, which another scenario sweeps.
     pub fn calmly(self) -> Self {
         Self { sweeps_launch: false, calm_acts: self.acts.len(), ..self }
+    }
+
+    pub fn sabotaged(self, sabotage: Sabotage) -> Self {
+        Self { sabotage: Some(sabotage), ..self }
     }
 
     pub fn then(mut self, actions: impl IntoIterator<Item = Action>) -> Self {
@@ -98,22 +104,22 @@ impl Scenario {
         };
         let first_call = calls_before.last().map_or(0, |last| last + 1);
         let at_writes =
-            |mishap| (writes_before + 1..=writes).map(move |at| Faults::Once { at, writes_only: true, mishap });
-        let brief = at_writes(Mishap::Crash(2 * SECOND))
-            .chain(at_writes(Mishap::LoseReply))
-            .chain(at_writes(Mishap::LandLate))
+            |fault| (writes_before + 1..=writes).map(move |at| Faults::Once { at, writes_only: true, fault });
+        let brief = at_writes(InjectedFault::Crash(2 * SECOND))
+            .chain(at_writes(InjectedFault::LoseReply))
+            .chain(at_writes(InjectedFault::LandLate))
             .chain(calls.into_iter().filter(|at| *at >= first_call).map(|at| Faults::Once {
                 at,
                 writes_only: false,
-                mishap: Mishap::Fail,
+                fault: InjectedFault::Fail,
             }));
         // Faults are counted by writes there, since a change of the reads would move the others.
-        let is_crash = |faults: &Faults| matches!(faults, Faults::Once { mishap: Mishap::Crash(_), .. });
+        let is_crash = |faults: &Faults| matches!(faults, Faults::Once { fault: InjectedFault::Crash(_), .. });
         for faults in brief.filter(|faults| !golden::is_wanted() || is_crash(faults)) {
             self.tell(faults, Some(&calm))?;
         }
         // After a long absence Weir may know less, and ask for help; the promises hold all the same.
-        for faults in at_writes(Mishap::Crash(7 * MINUTE)) {
+        for faults in at_writes(InjectedFault::Crash(7 * MINUTE)) {
             self.tell(faults, None)?;
         }
         Ok(calm)
@@ -158,6 +164,7 @@ impl Scenario {
     }
 
     fn play(&self, sim: &mut Sim, advice_expected: bool) {
+        sim.sabotage = self.sabotage;
         sim.apply(self.manifest.clone());
         for group in [&Vec::new()].into_iter().chain(&self.acts) {
             for action in group {
@@ -199,7 +206,7 @@ impl Sim {
             snapshots,
             history: legacy.as_ref().and_then(|info| info.savepoint_history.as_ref()).map_or(0, Vec::len),
             is_savepoint_pending: legacy.is_some_and(|info| info.trigger_id.is_some()),
-            has_ha_metadata: cluster.ha.contents().anything,
+            has_ha_metadata: cluster.ha.hold_anything(),
             has_ingress: cluster.ingress.is_some(),
             blue_green,
         }

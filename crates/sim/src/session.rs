@@ -7,7 +7,7 @@ use futures::FutureExt;
 use weir_api::{FlinkDeployment, FlinkSessionJob, FlinkSessionJobStatus};
 use weir_core::flink::Submission;
 use weir_plan::session_job::{self, SessionJobPlanner};
-use weir_plan::{Fault, run_pass};
+use weir_plan::{Fault, reconcile};
 
 use crate::api::Store;
 use crate::flink::Program;
@@ -44,11 +44,11 @@ impl Kind for FlinkSessionJob {
 
     fn pass(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
         let name = session_job::cluster_of(&seen, &worker.memory);
-        let lag = sim.lag();
+        let lag = sim.lag("cluster");
         let (config, cluster) = (sim.config.clone(), sim.deployments.cached(&name, lag).cloned());
         let planner = SessionJobPlanner::new(&seen, cluster.as_deref(), &config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: name.as_str().into() };
-        let (memory, wake) = run_pass(&planner, &mut view, &mut worker.setbacks).now_or_never()?;
+        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
             if view.sim.sheds() {

@@ -14,13 +14,15 @@ use crate::action::Action;
 use crate::api::Store;
 use crate::blue_green::Pair;
 use crate::cluster::Cluster;
+use crate::denials::Denials;
 use crate::faults::Calls;
-use crate::flink::{Ground, JobManager};
+use crate::flink::{GroundTruth, JobManager};
 use crate::golden::GoldenTrace;
 use crate::manifest::Manifest;
 use crate::operator::Workers;
 use crate::preflight::Trials;
 use crate::promises::{NO_DEAD_END, NO_SECOND_COPY, SILENT, TAKEOVER};
+use crate::sabotage::Sabotage;
 use crate::session::SHARED;
 use crate::snapshot::Snapshots;
 use crate::subject::Subject;
@@ -31,7 +33,7 @@ use crate::{MINUTE, START, Time};
 pub const NAME: &str = "app";
 /// A stall that lasts longer than the readiness timeout and the first retries will not end by itself.
 const LASTING_STALL: Time = 4 * MINUTE;
-const SETTLE_LIMIT: Time = 30 * MINUTE;
+pub const SETTLE_LIMIT: Time = 30 * MINUTE;
 
 static CONFIG: LazyLock<OperatorConfig> = LazyLock::new(|| {
     let mut config = FlinkConfig::default();
@@ -43,7 +45,8 @@ static CONFIG: LazyLock<OperatorConfig> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub struct Sim {
-    pub ground: Ground,
+    pub ground: GroundTruth,
+    /// Draws what the user does and what breaks in the cluster. The faults of calls have their own, in `calls`.
     pub rng: fastrand::Rng,
     pub deployments: Store<FlinkDeployment>,
     pub session_jobs: Store<FlinkSessionJob>,
@@ -69,6 +72,8 @@ pub struct Sim {
     /// Whether each stored resource is held to the formats of Apache's operator, which is too slow for every run.
     pub checks_formats: bool,
     pub calls: Calls,
+    pub denials: Denials,
+    pub sabotage: Option<Sabotage>,
 
     pub passes: u32,
     pub steps: u32,
@@ -81,14 +86,16 @@ pub struct Sim {
 
 impl Sim {
     pub fn new(seed: u64, recording: bool) -> Self {
-        Self {
-            ground: Ground { now: START, trace: Trace::new(recording), ..Ground::default() },
+        let mut sim = Self {
+            ground: GroundTruth { now: START, trace: Trace::new(recording), ..GroundTruth::default() },
             rng: fastrand::Rng::with_seed(seed),
             config: Arc::new(CONFIG.clone()),
             latency: 400,
             golden: GoldenTrace::new(),
             ..Self::default()
-        }
+        };
+        sim.calls.seed = seed;
+        sim
     }
 
     pub fn is_operator_down(&self) -> bool {
@@ -180,6 +187,9 @@ impl Sim {
             let now = self.ground.now;
             if self.restarts_at.take_if(|at| *at <= now).is_some() {
                 self.ground.trace.note(now, format_args!("operator  starts"));
+                if let Some(sabotage) = self.sabotage {
+                    self.deployments.edit(NAME, |resource| sabotage.restart(resource));
+                }
                 self.relist::<FlinkDeployment>();
                 self.relist::<FlinkSessionJob>();
                 self.relist::<FlinkStateSnapshot>();

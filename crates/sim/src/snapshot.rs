@@ -10,8 +10,8 @@ use weir_api::{
     JobReference, JobStatus, SavepointInfo, SavepointSpec, SnapshotState, TriggerType, UpgradeMode,
 };
 use weir_core::flink::SavepointRequest;
-use weir_plan::snapshot::{self, NONCE_ANNOTATION, Neighbours, SnapshotPlanner};
-use weir_plan::{Endpoint, Fault, FlinkStep, Step, run_pass};
+use weir_plan::snapshot::{self, NONCE_ANNOTATION, SnapshotPlanner};
+use weir_plan::{Endpoint, Fault, FlinkStep, Step, reconcile};
 
 use crate::action::Action;
 use crate::api::{Store, bump_generation, name_of, stamp};
@@ -134,20 +134,13 @@ impl Sim {
     }
 
     /// What the watch's cache holds, which now and then is behind.
-    pub fn cached_snapshots(&mut self) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
+    pub fn cached_snapshots(&self) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
         let store = &self.snapshots.store;
-        let lags = self.stale_reads && store.iter().next().is_some() && self.rng.u8(..6) == 0;
+        let lags = self.stale_reads && store.iter().next().is_some() && self.calls.rng("snapshots").u8(..6) == 0;
         let horizon = stamp(self.ground.now - 4 * SECOND).filter(|_| lags);
         let known = store.iter().filter(|(_, it)| !lags || it.metadata.creation_timestamp < horizon);
         let cached = known.filter_map(|(name, _)| store.cached(name, if lags { 2 } else { 0 }).cloned());
         (!self.snapshots.crd_missing).then(|| cached.collect())
-    }
-
-    pub fn neighbours(&self) -> Neighbours {
-        let mut neighbours = Neighbours::default();
-        self.deployments.iter().for_each(|(_, it)| neighbours.add_deployment(it));
-        self.session_jobs.iter().for_each(|(_, it)| neighbours.add_session_job(it));
-        neighbours
     }
 
     /// Carries out a step that concerns a snapshot resource, and checks one that concerns a savepoint.
@@ -320,7 +313,7 @@ impl Kind for FlinkStateSnapshot {
         let config = sim.config.clone();
         let planner = SnapshotPlanner::new(&seen, &config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: NAME.into() };
-        let (memory, wake) = run_pass(&planner, &mut view, &mut worker.setbacks).now_or_never()?;
+        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
         }

@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{Condition, FlinkDeployment, FlinkSessionJob, JobStatus, LifecycleState, ReconciliationStatus};
 
 use crate::api::name_of;
-use crate::flink::Ground;
+use crate::flink::GroundTruth;
 use crate::promises::{self, NO_DEAD_END};
 
 pub struct Subject<'a> {
@@ -39,7 +39,7 @@ subject!(FlinkDeployment, FlinkSessionJob);
 
 impl Subject<'_> {
     /// Checks the promises that concern a status which has just been stored.
-    pub fn check(&self, before: &Subject, ground: &mut Ground) {
+    pub fn check(&self, before: &Subject, ground: &mut GroundTruth) {
         let Some(standing) = self.standing else {
             return ground.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where it stands"));
         };

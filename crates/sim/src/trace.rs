@@ -11,7 +11,7 @@ const SHOWN: usize = 70;
 pub struct Trace {
     /// `None` unless this run repeats one that failed, since formatting would take most of the time.
     lines: Option<Vec<String>>,
-    broken: Option<String>,
+    broken: Option<(&'static str, String)>,
 }
 
 impl Trace {
@@ -26,8 +26,8 @@ impl Trace {
     }
 
     /// Only the first fault counts; the rest follow from it.
-    pub fn fail(&mut self, promise: &str, how: fmt::Arguments) {
-        self.broken.get_or_insert_with(|| format!("{promise}: {how}"));
+    pub fn fail(&mut self, promise: &'static str, how: fmt::Arguments) {
+        self.broken.get_or_insert_with(|| (promise, how.to_string()));
     }
 
     pub fn is_broken(&self) -> bool {
@@ -35,23 +35,30 @@ impl Trace {
     }
 
     pub fn verdict(&mut self, case: impl FnOnce() -> String) -> Result<(), Broken> {
-        let Some(what) = self.broken.take() else { return Ok(()) };
-        Err(Broken { case: case(), what, lines: self.lines.take().unwrap_or_default() })
+        let Some((promise, how)) = self.broken.take() else { return Ok(()) };
+        Err(Broken { case: case(), promise, how, lines: self.lines.take().unwrap_or_default() })
     }
 }
 
 /// A broken promise. With `{:#}` it shows the whole trace.
 pub struct Broken {
     case: String,
-    what: String,
+    promise: &'static str,
+    how: String,
     lines: Vec<String>,
+}
+
+impl Broken {
+    pub fn promise(&self) -> &'static str {
+        self.promise
+    }
 }
 
 impl fmt::Display for Broken {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let skipped = if f.alternate() { 0 } else { self.lines.len().saturating_sub(SHOWN) };
         self.lines[skipped..].iter().try_for_each(|line| writeln!(f, "{line}"))?;
-        write!(f, "{}: {}", self.case, self.what)
+        write!(f, "{}: {}: {}", self.case, self.promise, self.how)
     }
 }
 

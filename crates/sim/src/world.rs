@@ -1,20 +1,24 @@
 //! The model as one pass sees it: queries answered, steps carried out, and calls going wrong on the way.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use weir_api::DeploymentMode;
 use weir_core::flink::RestError;
-use weir_core::render::{self, Colour, Role};
-use weir_plan::{Event, Facts, Fault, FlinkStep, Query, Step, World};
+use weir_core::render::{self};
+use weir_plan::{Answer, Event, Fault, FlinkStep, Neighbours, Query, Step, Uptime, World};
 
 use crate::cluster::Deployment;
-use crate::faults::Mishap;
-use crate::flink::{Config, JobManager};
+use crate::faults::{Call, InjectedFault};
+use crate::flink::{Config, Store};
 use crate::manifest::Build;
 use crate::operator::Kind;
-use crate::promises::{NO_LOSS, NO_SECOND_COPY, TAKEOVER};
+use crate::promises::{NO_SECOND_COPY, TAKEOVER};
+use crate::sabotage::Sabotage;
 use crate::sim::Sim;
-use crate::{SECOND, api, formats};
+use crate::{SECOND, START, api, formats};
+
+const NO_ZOOKEEPER: &str = "ZooKeeper gave no answer";
 
 pub struct View<'a, K> {
     pub sim: &'a mut Sim,
@@ -29,32 +33,41 @@ fn lost() -> Fault {
 }
 
 impl<K: Kind> View<'_, K> {
-    /// `Err` if the call never arrives.
-    fn dial(&mut self, is_write: bool) -> Result<Option<Mishap>, Fault> {
+    /// `Err` if the call never arrives, and otherwise the fault that it meets on its way back.
+    fn dial(&mut self, call: Call) -> Result<Option<InjectedFault>, Fault> {
         let sim = &mut *self.sim;
         if sim.is_operator_down() {
             return Err(lost());
         }
-        let mishap = sim.calls.next(is_write, &mut sim.rng);
-        if let Some(mishap) = mishap {
-            sim.ground.trace.note(sim.ground.now, format_args!("mishap    {mishap:?} at the next call"));
-        }
-        match mishap {
-            Some(Mishap::Fail) => return Err(lost()),
-            Some(Mishap::Dawdle(time)) => {
+        let Some(fault) = sim.calls.next(call) else { return Ok(None) };
+        sim.ground.trace.note(sim.ground.now, format_args!("fault     {fault:?} at {call:?}"));
+        sim.denials.note_news();
+        match fault {
+            InjectedFault::Fail => return Err(lost()),
+            InjectedFault::SlowRequest(time) => {
                 sim.advance_to(sim.ground.now + time);
                 return Ok(None);
             }
-            Some(Mishap::Crash(downtime)) => sim.crash_operator(downtime),
+            InjectedFault::Crash(downtime) => sim.crash_operator(downtime),
             _ => {}
         }
-        Ok(mishap)
+        Ok(Some(fault))
     }
 
-    fn write(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
-        let mishap = self.dial(true)?;
+    /// `Err` if the reply is lost.
+    fn reply(&mut self, fault: Option<InjectedFault>) -> Result<(), Fault> {
+        match fault {
+            None => {}
+            Some(InjectedFault::SlowReply(time)) => self.sim.advance_to(self.sim.ground.now + time),
+            Some(_) => return Err(lost()),
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, call: Call, write: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
+        let fault = self.dial(call)?;
         let result = write(self);
-        if mishap.is_some() {
+        if self.reply(fault).is_err() {
             // The watch brings the news that the reply did not.
             self.sim.wake::<K>(api::name_of(self.seen.meta()));
             return Err(lost());
@@ -63,32 +76,43 @@ impl<K: Kind> View<'_, K> {
     }
 
     fn set_finalizer(&mut self, present: bool) -> Result<(), Fault> {
-        let finalizers = present.then(|| vec![K::FINALIZER.to_owned()]);
+        let own = (self.sim.sabotage == Some(Sabotage::OwnFinalizer)).then_some("weir/finalizer");
+        let finalizers = present.then(|| [K::FINALIZER].into_iter().chain(own).map(Into::into).collect());
         self.seen = K::store(self.sim).update(&self.seen, |it| it.meta_mut().finalizers = finalizers)?;
         Ok(())
     }
 }
 
 impl<K: Kind> World<K::Status> for View<'_, K> {
-    async fn observe(&mut self, query: Query, facts: &mut Facts) -> Result<(), Fault> {
+    fn uptime(&self) -> Uptime {
+        Uptime(Duration::from_millis(self.sim.ground.now.abs_diff(START)))
+    }
+
+    async fn observe(&mut self, query: &Query) -> Result<Answer, Fault> {
         let is_local = matches!(query, Query::Snapshots | Query::TimeZone | Query::Jar { .. });
-        let arrives = is_local || matches!(self.dial(false), Ok(None));
+        let fault = if is_local { Ok(None) } else { self.dial(Call::of(query)) };
+        let arrives = matches!(fault, Ok(None | Some(InjectedFault::SlowReply(_))));
         if !arrives && !matches!(query, Query::Flink(..) | Query::DryRun(_)) {
             return Err(lost());
         }
-        let cluster = match &query {
+        let cluster = match query {
             Query::Flink(endpoint, _) => endpoint.cluster.as_str().into(),
             _ => self.cluster.clone(),
         };
-        self.sim.answer(&cluster, query, arrives, facts);
-        Ok(())
+        let mut answer = self.sim.answer(&cluster, query, arrives);
+        if let Some(sabotage) = self.sim.sabotage {
+            sabotage.distort(&mut answer, self.sim.ground.now, self.sim.events.iter().any(|event| event.warning));
+        }
+        self.reply(fault.ok().flatten().filter(|_| arrives))?;
+        Ok(answer)
     }
 
     async fn store(&mut self, status: K::Status) -> Result<(), Fault> {
-        self.write(|view| {
+        self.write(Call::StoreStatus, |view| {
             let before = view.seen.clone();
             view.seen = K::store(view.sim).update(&before, |it| it.set_status(status))?;
             view.sim.status_writes += 1;
+            view.sim.denials.note_news();
             view.sim.golden.status(view.sim.ground.now, &*view.seen);
             view.seen.check_status(&before, view.sim);
             if view.sim.checks_formats
@@ -101,25 +125,30 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
     }
 
     async fn confirm(&mut self) -> Result<(), Fault> {
-        match self.dial(false)? {
-            None => K::store(self.sim).confirm(&self.seen),
-            Some(_) => Err(lost()),
-        }
+        let fault = self.dial(Call::Confirm)?;
+        let result = K::store(self.sim).confirm(&self.seen);
+        self.reply(fault).and(result)
     }
 
     async fn apply(&mut self, step: &Step) -> Result<(), Fault> {
         self.sim.golden.step(self.sim.ground.now, step);
+        let call = Call::Step(step.kind());
+        let (resource, ground) = (api::name_of(self.seen.meta()), &mut self.sim.ground);
+        if self.sim.denials.refuses(resource, step, ground.now, &mut ground.trace) {
+            ground.trace.note(ground.now, format_args!("denied    {resource}: {}", step.action()));
+            return Err(Fault::Refused("forbidden".into()));
+        }
         if let Step::AddFinalizer | Step::RemoveFinalizer = step {
-            return self.write(|view| view.set_finalizer(matches!(step, Step::AddFinalizer)));
+            return self.write(call, |view| view.set_finalizer(matches!(step, Step::AddFinalizer)));
         }
         if let Step::Label(labels) = step {
-            return self.write(|view| {
+            return self.write(call, |view| {
                 let label = |it: &mut K| it.meta_mut().labels.get_or_insert_default().extend(labels.clone());
                 view.seen = K::store(view.sim).update(&view.seen, label)?;
                 Ok(())
             });
         }
-        let mishap = self.dial(true)?;
+        let fault = self.dial(call)?;
         let cluster = match step {
             Step::Flink(endpoint, _) | Step::Submit(endpoint, _) => endpoint.cluster.as_str().into(),
             _ => self.cluster.clone(),
@@ -145,14 +174,27 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
                 .trace
                 .fail(NO_SECOND_COPY, format_args!("{cluster} was created while its predecessor was there"));
         }
-        if mishap == Some(Mishap::LandLate) && is_one_call {
+        if fault == Some(InjectedFault::LandLate) && is_one_call {
             // A job's `main` can take its time.
             let delay = if matches!(step, Step::Submit(..)) { 20 * SECOND } else { 2 * SECOND };
             self.sim.late.push((self.sim.ground.now + delay, cluster, step.clone()));
             return Err(lost());
         }
+        match step {
+            Step::DeleteHa(config) | Step::RemoveJobGraphs(config)
+                if self.sim.ground.is_unreadable(Store::of(config)) =>
+            {
+                return Err(Fault::Failed(NO_ZOOKEEPER.into()));
+            }
+            Step::CreateJobManager(blueprint) => self.sim.clean_up_after_move(&cluster, &blueprint.spec),
+            Step::DeleteHa(config) => self.sim.check_ha_deletion(&cluster, Store::of(config)),
+            Step::RemoveJobGraphs(config) => {
+                self.sim.check_graph_removal(&cluster, self.seen.meta().generation, Store::of(config));
+            }
+            _ => {}
+        }
         let result = self.sim.carry_out(&cluster, step);
-        if mishap.is_some() { Err(lost()) } else { result }
+        self.reply(fault).and(result)
     }
 
     async fn emit(&mut self, event: &Event) {
@@ -164,41 +206,39 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
 }
 
 impl Sim {
-    fn answer(&mut self, name: &Arc<str>, query: Query, reachable: bool, facts: &mut Facts) {
-        let cluster = self.clusters.entry(name.clone()).or_default();
+    fn answer(&mut self, name: &Arc<str>, query: &Query, reachable: bool) -> Answer {
+        let (cluster, now) = (self.clusters.entry(name.clone()).or_default(), self.ground.now);
         match query {
-            Query::Workload(Role::JobManager) => {
-                facts.job_manager = Some(cluster.job_manager.as_ref().map(Deployment::view))
-            }
-            Query::Workload(Role::TaskManager) => {
-                facts.task_managers = Some(cluster.task_managers.as_ref().map(Deployment::view))
-            }
-            Query::Pods => facts.pods = Some(cluster.pod_views()),
-            Query::ConfigMap => {
-                facts.config_map = Some(cluster.config_map.as_ref().map(|(owner, _)| owner.to_string()))
-            }
-            Query::MountFailure { .. } => facts.mount_failure = Some(Some("the ConfigMap is not found".into())),
-            Query::CrashLog { .. } => facts.crash_log = Some("Caused by: java.io.IOException: cannot restore".into()),
-            Query::Ha(config) => facts.ha.push((config, Ok(cluster.ha.contents()))),
-            Query::JobHa { config, job } => facts.job_ha.push((config, Ok(cluster.ha.contents_of(&job)))),
-            Query::Ingress => facts.ingress = Some(cluster.ingress.clone()),
+            Query::Workload(role) => Answer::Workload(cluster.deployment(*role).as_ref().map(Deployment::view)),
+            Query::Pods => Answer::Pods(cluster.pod_views()),
+            Query::ConfigMap => Answer::ConfigMap(cluster.config_map.as_ref().map(|(owner, _)| owner.to_string())),
+            Query::MountFailure { .. } => Answer::MountFailure(Some("the ConfigMap is not found".into())),
+            Query::CrashLog { .. } => Answer::CrashLog("Caused by: java.io.IOException: cannot restore".into()),
+            Query::Ha { store, job } => Answer::Ha(match (Store::of(store.config()), job) {
+                (store, _) if self.ground.is_unreadable(store) => Err(NO_ZOOKEEPER.into()),
+                (store, Some(job)) => Ok(cluster.ha[store].contents_of(job)),
+                (store, None) => Ok(cluster.ha[store].contents()),
+            }),
+            Query::Ingress => Answer::Ingress(cluster.ingress.clone()),
             Query::SessionJobs => {
-                facts.session_jobs = Some(self.session_jobs.iter().map(|(name, _)| name.to_string()).collect())
+                Answer::SessionJobs(self.session_jobs.iter().map(|(name, _)| name.to_string()).collect())
             }
-            Query::AutoscalerState => facts.autoscaler_state = Some(cluster.autoscaler_state.clone()),
-            Query::DryRun(spec) => facts.dry_run = Some(self.trials.dry_run(&spec, reachable)),
-            Query::Probes => facts.probes = Some(self.trials.probes(name, self.ground.now)),
-            Query::Jar { uri, .. } => facts.jar = Some(self.trials.fetch(uri, self.ground.now)),
-            Query::LastException => facts.last_exception = Some(None),
-            Query::Deployment(name) => facts.deployment = Some(self.deployments.get(&name).cloned()),
-            Query::SessionJob(name) => facts.session_job = Some(self.session_jobs.get(&name).cloned()),
-            Query::Sides => facts.sides = Some(Colour::ALL.map(|colour| self.side(colour).cloned())),
-            Query::Snapshots => facts.snapshots = Some(self.cached_snapshots()),
-            Query::Neighbours => facts.neighbours = Some(self.neighbours()),
-            Query::TimeZone => facts.time_zone = Some(jiff::tz::TimeZone::UTC),
+            Query::AutoscalerState => Answer::AutoscalerState(cluster.autoscaler_state.clone()),
+            Query::DryRun(spec) => Answer::DryRun(self.trials.dry_run(spec, reachable)),
+            Query::Probes => Answer::Probes(self.trials.probes(name, now)),
+            Query::Jar { uri, .. } => Answer::Jar(self.trials.fetch(uri.clone(), now)),
+            Query::LastException => Answer::LastException(None),
+            Query::Deployment(name) => Answer::Deployment(self.deployments.get(name).cloned()),
+            Query::SessionJob(name) => Answer::SessionJob(self.session_jobs.get(name).cloned()),
+            Query::Snapshots => Answer::Snapshots(self.cached_snapshots()),
+            Query::Neighbours => Answer::Neighbours(Neighbours::of(
+                self.deployments.iter().map(|(_, it)| &**it),
+                self.session_jobs.iter().map(|(_, it)| &**it),
+            )),
+            Query::TimeZone => Answer::TimeZone(jiff::tz::TimeZone::UTC),
             Query::Flink(_, query) => {
-                let process = cluster.endpoint(self.ground.now).filter(|_| reachable).map(|(process, _)| &*process);
-                JobManager::answer(process.ok_or_else(unreachable), query, &self.ground, facts);
+                let process = cluster.endpoint(now).filter(|_| reachable).ok_or_else(unreachable);
+                Answer::Flink(process.and_then(|(process, _)| process.answer(query, &self.ground)))
             }
         }
     }
@@ -255,17 +295,10 @@ impl Sim {
                 None => {}
             },
             Step::DeleteConfigMap { uid } => drop(cluster.config_map.take_if(|(owner, _)| owner.to_string() == *uid)),
-            Step::DeleteHa(_) => {
-                let resource = self.deployments.get(name).filter(|it| it.metadata.deletion_timestamp.is_none());
-                let path =
-                    resource.map(|it| it.status.as_ref()?.job_status.as_ref()?.upgrade_savepoint_path.as_deref());
-                let needed = path.is_some_and(|path| !ground.lines.of(name).may_start_from(&path.map(Into::into)));
-                if needed && cluster.ha.contents().newest_checkpoint.is_some() {
-                    ground.trace.fail(NO_LOSS, format_args!("metadata that a restore needs was deleted"));
-                }
-                cluster.ha.erase();
+            Step::DeleteHa(config) => cluster.ha[Store::of(config)].erase(),
+            Step::RemoveJobGraphs(config) => {
+                cluster.ha[Store::of(config)].jobs.values_mut().for_each(|job| job.graph = None);
             }
-            Step::RemoveJobGraphs(_) => cluster.ha.jobs.values_mut().for_each(|job| job.graph = None),
             Step::PutIngress(ingress) => {
                 cluster.ingress.insert(ingress.clone()).metadata.uid = Some("ingress".into());
                 cluster.changed = true;

@@ -116,8 +116,8 @@ impl Rest {
         }
     }
 
-    /// Needs Flink 1.18 and the adaptive scheduler.
-    pub async fn requirements(&self, job: &str) -> Result<Requirements, RestError> {
+    /// Needs Flink 1.18. `None` unless the job has the adaptive scheduler.
+    pub async fn requirements(&self, job: &str) -> Result<Option<Requirements>, RestError> {
         #[derive(Deserialize)]
         struct Vertex {
             parallelism: Parallelism,
@@ -128,9 +128,17 @@ impl Rest {
             lower_bound: i32,
             upper_bound: i32,
         }
-        let vertices: BTreeMap<String, Vertex> = self.get(job_path(job, "/resource-requirements")).await?;
+        let vertices: BTreeMap<String, Vertex> = match self.get(job_path(job, "/resource-requirements")).await {
+            // Only its words tell this from any other 500.
+            Err(RestError::Refused { message, .. })
+                if message.contains("does not support changing the parallelism") =>
+            {
+                return Ok(None);
+            }
+            answer => answer?,
+        };
         let bounds = |Vertex { parallelism }| Bounds { lower: parallelism.lower_bound, upper: parallelism.upper_bound };
-        Ok(vertices.into_iter().map(|(id, vertex)| (id, bounds(vertex))).collect())
+        Ok(Some(vertices.into_iter().map(|(id, vertex)| (id, bounds(vertex))).collect()))
     }
 
     /// Flink wants every vertex of the job, changed or not.

@@ -125,11 +125,12 @@ async fn requirements_go_back_as_they_came() {
     let [flink, adaptive] = recordings();
     let (server, rest) = JobManager::with_client().await;
     server.on("/resource-requirements", &flink["requirements"]);
-    let refusal = rest.requirements("j").await.unwrap_err().to_string();
+    assert_eq!(rest.requirements("j").await, Ok(None));
+    let refusal = rest.set_requirements("j", &Default::default()).await.unwrap_err().to_string();
     assert!(refusal.contains("AdaptiveScheduler") && !refusal.contains(['\n', '\t']), "{refusal}");
 
     server.on("/resource-requirements", &adaptive["requirements"]);
-    let requirements = rest.requirements("j").await.unwrap();
+    let requirements = rest.requirements("j").await.unwrap().unwrap();
     assert_eq!(Vec::from_iter(requirements.values()), [&Bounds { lower: 1, upper: 1 }]);
     server.on("/resource-requirements", &adaptive["requirements-put"]);
     rest.set_requirements("j", &requirements).await.unwrap();

@@ -11,8 +11,8 @@ mod preflight;
 mod snapshots;
 
 use std::fmt::Debug;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use k8s_openapi::NamespaceResourceScope;
 use kube::api::{Api, Patch, PatchParams, PostParams};
@@ -26,7 +26,7 @@ use weir_api::{FlinkDeployment, FlinkStateSnapshot};
 use weir_core::config::OperatorConfig;
 use weir_core::render::Owner;
 use weir_flink::Rest;
-use weir_plan::{Endpoint, Event, Facts, Fault, Query, Setbacks, Step, World};
+use weir_plan::{Answer, Endpoint, Event, Fault, Query, Retries, Step, Uptime, World};
 use weir_runtime::Store;
 
 pub use self::preflight::NextJar;
@@ -110,8 +110,8 @@ impl<'a, K: Namespaced> Live<'a, K> {
     }
 
     /// Ends the pass.
-    pub fn outcome(self, wake: Option<Duration>, setbacks: &Setbacks) -> Outcome<K> {
-        Outcome { wake, written: self.newest, stored: self.stored, failed: setbacks.any(), gauges: None }
+    pub fn outcome(self, wake: Option<Duration>, retries: &Retries) -> Outcome<K> {
+        Outcome { wake, written: self.newest, stored: self.stored, failed: retries.any(), gauges: None }
     }
 
     fn api<O: Namespaced>(&self) -> Api<O> {
@@ -138,8 +138,13 @@ impl<'a, K: Namespaced> Live<'a, K> {
 }
 
 impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<'_, K> {
-    async fn observe(&mut self, query: Query, facts: &mut Facts) -> Result<(), Fault> {
-        self.answer(query, facts).await.inspect_err(|fault| warn!("cannot observe: {fault}"))
+    fn uptime(&self) -> Uptime {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Uptime(START.elapsed())
+    }
+
+    async fn observe(&mut self, query: &Query) -> Result<Answer, Fault> {
+        self.answer(query).await.inspect_err(|fault| warn!("cannot observe: {fault}"))
     }
 
     async fn store(&mut self, status: Status) -> Result<(), Fault> {

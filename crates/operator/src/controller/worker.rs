@@ -42,7 +42,7 @@ impl<R: Reconciler> Worker<R> {
                 && let Some(place) = self.places.take()
                 && let Some(pass) = self.schedule.begin(Instant::now())
             {
-                self.running.spawn(place.hold(run_pass(self.reconciler.clone(), self.limits.mandate.clone(), pass)));
+                self.running.spawn(place.hold(reconcile(self.reconciler.clone(), self.limits.mandate.clone(), pass)));
             }
             let places = &self.places;
             let turn = self.schedule.next_due().filter(|_| leads).map(|due| async move {
@@ -91,7 +91,7 @@ impl<R: Reconciler> Worker<R> {
     }
 }
 
-async fn run_pass<R: Reconciler>(
+async fn reconcile<R: Reconciler>(
     reconciler: Arc<R>,
     mandate: Mandate,
     Pass { key, resource, mut memory, poked }: Pass<R::Resource, R::Memory>,

@@ -82,7 +82,7 @@ impl Pass<'_> {
         } else if self.reached(deadline) {
             Fate::Failed(attempt::failure("Flink did not report it in time"))
         } else {
-            attempt.fate(self.facts, self.setbacks, None, self.now)?
+            attempt.fate(self.facts, self.retries, None, self.now)?
         };
 
         match fate {

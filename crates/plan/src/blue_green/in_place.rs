@@ -69,7 +69,7 @@ impl Pass<'_> {
             return Ok(verdict);
         }
         // The next phase sees to the Ingress itself.
-        self.out.chores.clear();
+        self.out.best_effort.clear();
         self.enter(if verdict.standing == Standing::Ready { Phase::Active(colour) } else { origin })
     }
 

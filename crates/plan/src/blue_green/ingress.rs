@@ -7,7 +7,7 @@ use weir_core::render::{self, Colour, names};
 use super::Pass;
 use super::side::Side;
 use crate::deployment::{ingress_step, ingress_taken};
-use crate::{Ask, Query, Step};
+use crate::{Ask, Step};
 
 impl<'a> Pass<'a> {
     pub(super) fn keep_ingress(&mut self, side: Side) -> Ask<()> {
@@ -18,11 +18,11 @@ impl<'a> Pass<'a> {
         let render = |spec| render::ingress(owner, "FlinkBlueGreenDeployment", spec, side.name(), self.port(side));
         // Validation has refused a template that cannot be rendered.
         let Ok(wanted) = self.spec.ingress.as_ref().map(render).transpose() else { return Ok(()) };
-        let live = self.facts.ingress.as_ref().ok_or(Query::Ingress)?.as_deref();
+        let live = self.facts.ingress()?;
         // A FlinkDeployment of the same name may have one too.
         self.ingress_taken = ingress_taken(wanted.as_ref(), live);
         if self.ingress_taken.is_none() && (wanted.is_some() || self.own_ingress()?.is_some()) {
-            self.out.chores.extend(ingress_step(wanted, live, &owner.uid));
+            self.out.best_effort.extend(ingress_step(wanted, live, &owner.uid));
         }
         Ok(())
     }
@@ -50,7 +50,7 @@ impl<'a> Pass<'a> {
         if !self.reading.process.get(&settings::MANAGE_INGRESS) {
             return Ok(None);
         }
-        let live = self.facts.ingress.as_ref().ok_or(Query::Ingress)?.as_deref();
+        let live = self.facts.ingress()?;
         Ok(live.filter(|it| it.metadata.owner_references.iter().flatten().any(|it| it.uid == self.planner.owner.uid)))
     }
 

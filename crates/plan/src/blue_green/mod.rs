@@ -32,7 +32,7 @@ use crate::change::Change;
 use crate::job::{self, Effects};
 use crate::time::{self, Millis};
 use crate::verdict::Verdict;
-use crate::{Ask, Component, Event, Facts, Planner, Query, Setbacks};
+use crate::{Ask, Component, Event, Facts, Planner, Retries};
 
 /// How long a side has to bring its status up to date after the operator has been away.
 const CATCH_UP: Duration = Duration::from_secs(30);
@@ -72,7 +72,7 @@ struct Pass<'a> {
     sides: Sides<'a>,
     now: Millis,
     facts: &'a Facts,
-    setbacks: &'a Setbacks,
+    retries: &'a Retries,
 
     ledger: Ledger,
     /// How the template differs from the recorded one, if it does.
@@ -107,18 +107,25 @@ impl Planner for BlueGreenPlanner<'_> {
     type Status = FlinkBlueGreenDeploymentStatus;
     type Memory = Memory;
 
-    fn plan(&self, facts: &Facts, setbacks: &Setbacks) -> Ask<Plan> {
+    fn plan(&self, facts: &Facts, retries: &Retries) -> Ask<Plan> {
         // Garbage collection removes the sides and the Ingress, and nothing may put them back.
         if self.resource.metadata.deletion_timestamp.is_some() {
-            let (steps, chores, events) = Default::default();
-            return Ok(Plan { status: None, steps, chores, events, wake: None, memory: self.memory.clone() });
+            let (steps, best_effort, events) = Default::default();
+            return Ok(Plan {
+                status: None,
+                steps,
+                best_effort,
+                events,
+                requeue_after: None,
+                memory: self.memory.clone(),
+            });
         }
         let reading = &*self.reading;
         let (spec, template) = match reading.goal(&self.resource.spec) {
             Ok(goal) => goal,
             Err(verdict) => return Ok(self.stand_still(&verdict)),
         };
-        let sides = Sides::new(facts.sides.as_ref().ok_or(Query::Sides)?, &self.owner);
+        let sides = Sides::read(facts, &self.owner)?;
         let ledger = Ledger::decode(self.status, reading, &sides);
         let (edit, out) = (reading.edit.as_ref(), Effects::default());
         let mut pass = Pass {
@@ -129,7 +136,7 @@ impl Planner for BlueGreenPlanner<'_> {
             sides,
             now: self.now,
             facts,
-            setbacks,
+            retries,
             ledger,
             edit,
             out,

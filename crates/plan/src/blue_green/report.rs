@@ -16,11 +16,13 @@ const TOLERATED_FAILURES: u32 = 2;
 
 impl Pass<'_> {
     pub(super) fn conclude(self, verdict: Verdict) -> Plan {
-        let chores =
-            self.out.chores.iter().filter(|_| verdict.standing == Standing::Ready || verdict.reason == "Routing");
-        let mut setbacks = self.out.steps.iter().chain(chores).filter_map(|step| self.setbacks.of(step));
-        let mut verdict = match setbacks.find(|setback| setback.count > TOLERATED_FAILURES) {
-            Some(it) => Verdict::stalled("Error", format!("Cannot {}: {}. Weir tries again.", it.action, it.cause)),
+        let best_effort =
+            self.out.best_effort.iter().filter(|_| verdict.standing == Standing::Ready || verdict.reason == "Routing");
+        let mut retries = self.out.steps.iter().chain(best_effort).filter_map(|step| self.retries.of(step));
+        let mut verdict = match retries.find(|failed| failed.count > TOLERATED_FAILURES) {
+            Some(it) => {
+                Verdict::stalled("Error", format!("Cannot {}: {}. Weir tries again.", it.kind.action(), it.cause))
+            }
             None => verdict,
         };
         if let Some(message) = self.ingress_taken.filter(|_| verdict.standing == Standing::Ready) {
@@ -81,14 +83,21 @@ impl BlueGreenPlanner<'_> {
             Standing::Working => self.reading.settings.get(&settings::BLUE_GREEN_RESCHEDULE_INTERVAL),
             _ => self.reading.process.get(&settings::RECONCILE_INTERVAL),
         };
-        let wake = out.due.map_or(Duration::MAX, |due| time::between(self.now, due)).min(poll.max(fastest));
+        let requeue_after = out.due.map_or(Duration::MAX, |due| time::between(self.now, due)).min(poll.max(fastest));
         let memory = Memory {
             reading: Some(self.reading.clone()),
             awake_since: self.memory.awake_since.or(Some(self.now)),
             awaiting_since: self.memory.awaiting_since,
             reported: Some((generation, conditions)),
         };
-        let Effects { steps, chores, events, .. } = out;
-        Plan { status: (status != stored).then_some(status), steps, chores, events, wake: Some(wake), memory }
+        let Effects { steps, best_effort, events, .. } = out;
+        Plan {
+            status: (status != stored).then_some(status),
+            steps,
+            best_effort,
+            events,
+            requeue_after: Some(requeue_after),
+            memory,
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! The two FlinkDeployments: what they report, and the writes to them.
 
-use std::sync::Arc;
-
 use weir_api::{Condition, DesiredState, FlinkDeployment, FlinkDeploymentSpec, JobState, JobStatus, LifecycleState};
 use weir_core::config::{FlinkConfig, settings};
 use weir_core::render::{self, Colour, Owner};
@@ -29,12 +27,15 @@ pub struct Side<'a> {
 pub struct Sides<'a>([Option<Side<'a>>; 2]);
 
 impl<'a> Sides<'a> {
-    pub fn new(found: &'a [Option<Arc<FlinkDeployment>>; 2], parent: &Owner) -> Self {
-        Self(Colour::ALL.map(|colour| {
-            let resource = found[colour as usize].as_deref()?;
-            let foreign = !resource.metadata.owner_references.iter().flatten().any(|owner| owner.uid == parent.uid);
-            Some(Side { colour, resource, foreign })
-        }))
+    pub fn read(facts: &'a crate::Facts, parent: &Owner) -> Ask<Self> {
+        let side = |colour: Colour| {
+            let side = |resource: &'a FlinkDeployment| {
+                let foreign = !resource.metadata.owner_references.iter().flatten().any(|owner| owner.uid == parent.uid);
+                Side { colour, resource, foreign }
+            };
+            Ok(facts.deployment(&colour.name(&parent.name))?.map(side))
+        };
+        Ok(Self([side(Colour::Blue)?, side(Colour::Green)?]))
     }
 
     /// The side, if it is ours and is not being deleted.
@@ -137,7 +138,7 @@ impl Pass<'_> {
         self.copy_metadata(&mut side);
         side.metadata.annotations.get_or_insert_default().extend(move_id.map(|id| (MOVE_ANNOTATION.into(), id)));
         let step = Step::PutSide(Box::new(side));
-        if self.setbacks.of(&step).is_none() {
+        if self.retries.of(&step).is_none() {
             self.ledger.abort_at = None;
         }
         self.out.steps.push(step);
@@ -147,7 +148,7 @@ impl Pass<'_> {
         let mut resource = side.resource.clone();
         self.copy_metadata(&mut resource);
         if resource.metadata != side.resource.metadata {
-            self.out.chores.push(Step::PutSide(Box::new(resource)));
+            self.out.best_effort.push(Step::PutSide(Box::new(resource)));
         }
     }
 

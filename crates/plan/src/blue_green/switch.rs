@@ -48,8 +48,8 @@ impl Pass<'_> {
                 Some(verdict) => verdict.message,
                 None => {
                     self.write(self.render(to, switch.from), id);
-                    let failure = self.out.steps.last().and_then(|step| self.setbacks.of(step));
-                    let cause = failure.map(|setback| format!(": {}", setback.cause)).unwrap_or_default();
+                    let failure = self.out.steps.last().and_then(|step| self.retries.of(step));
+                    let cause = failure.map(|failed| format!(": {}", failed.cause)).unwrap_or_default();
                     format!("Creating {}{cause}", self.name(to)).into()
                 }
             },

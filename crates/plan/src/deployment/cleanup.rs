@@ -9,7 +9,7 @@ use super::teardown::removing;
 use crate::job::{Host, Pass, Reach, Restore};
 use crate::time::Millis;
 use crate::verdict::Verdict;
-use crate::{Ask, Component, Event, Query, Step};
+use crate::{Ask, Component, Event, Step};
 
 /// How long a session cluster that does not answer is taken to have jobs.
 const UNREACHABLE_SESSION: Duration = Duration::from_mins(1);
@@ -42,7 +42,7 @@ impl Pass<'_, Cluster<'_>> {
     fn delete_ha(&mut self, deleted_at: Millis) {
         let step = Step::DeleteHa(self.config().clone());
         // The ZooKeeper may have been in this very namespace.
-        let hopeless = self.setbacks.of(&step).is_some()
+        let hopeless = self.retries.of(&step).is_some()
             && self.config().high_availability() == HighAvailability::ZooKeeper
             && self.elapsed(deleted_at, self.brief.process.get(&settings::CLEANUP_TIMEOUT));
         if hopeless {
@@ -68,7 +68,7 @@ impl Pass<'_, Cluster<'_>> {
             (!names.is_empty()).then(|| Verdict::stalled("DeletionBlocked", message))
         };
 
-        let managed = self.facts.session_jobs.as_ref().ok_or(Query::SessionJobs)?.iter().map(String::as_str).collect();
+        let managed = self.facts.session_jobs()?.iter().map(String::as_str).collect();
         let verdict = held("the cluster's FlinkSessionJobs", managed, settings::BLOCK_ON_SESSION_JOBS.name());
         self.elapsed(self.now, self.brief.process.get(&settings::PROGRESS_CHECK_INTERVAL));
         if verdict.is_some() || !self.setting(&settings::BLOCK_ON_UNMANAGED_JOBS) {

@@ -8,9 +8,9 @@ use weir_core::flink::JobCounters;
 
 use super::host::Cluster;
 use super::status;
+use crate::Ask;
 use crate::job::Pass;
 use crate::time::{self, Millis};
-use crate::{Ask, FlinkQuery};
 
 /// `clusterInfo.ClusterHealthInfo`, in the format of Apache's operator.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,10 +92,10 @@ impl Pass<'_, Cluster<'_>> {
             self.host.recall.health = None;
             return Ok(None);
         }
-        let Ok(&counters) = self.flink(&self.facts.counters, FlinkQuery::Counters)? else {
+        let Ok(&counters) = self.flink().counters(&self.job_id())? else {
             return Ok(None);
         };
-        let Ok(checkpointing) = self.flink(&self.facts.checkpointing, FlinkQuery::Checkpointing)? else {
+        let Ok(checkpointing) = self.flink().checkpointing(&self.job_id())? else {
             return Ok(None);
         };
 

@@ -17,7 +17,7 @@ use crate::job::{self, Check, Goal, Host, Reach, Restore, Scaling, Seen, Trail};
 use crate::ledger::{Gap, Spec};
 use crate::time::Millis;
 use crate::verdict::Verdict;
-use crate::{Ask, FlinkQuery, Step};
+use crate::{Ask, Step};
 
 /// How long a JobManager that looks healthy may fail to answer before status says so.
 const BLIP: Duration = Duration::from_secs(5);
@@ -106,9 +106,9 @@ impl<'a> Pass<'a, '_> {
         let known =
             self.host.stored.cluster_info.as_ref().is_some_and(|info| info.contains_key(super::status::VERSION));
         if !known || self.host.job_manager != JobManagerStatus::Ready {
-            self.host.release = self.flink(&self.facts.release, |_| FlinkQuery::Release)?.ok().cloned();
+            self.host.release = self.flink().release()?.ok().cloned();
         }
-        self.host.registered = self.flink(&self.facts.registered, |_| FlinkQuery::Registered)?.ok().copied();
+        self.host.registered = self.flink().registered()?.ok().copied();
         Ok(())
     }
 }
@@ -129,7 +129,7 @@ impl Host for Cluster<'_> {
         if !trusted && let Some(reach) = pass.examine()? {
             return Ok(reach);
         }
-        let error = match pass.flink(&pass.facts.jobs, |_| FlinkQuery::Jobs)? {
+        let error = match pass.flink().jobs()? {
             Ok(jobs) => {
                 pass.read_cluster_info()?;
                 pass.host.job_manager = JobManagerStatus::Ready;
@@ -224,7 +224,8 @@ impl Host for Cluster<'_> {
         }
         // Apache's operator would resume on top of outdated metadata. That is not worth holding a suspension up for.
         let step = Step::DeleteHa(pass.config().clone());
-        let outdated = *restore != Restore::Ha && pass.brief.desired.spec.is_suspended() && !pass.setbacks.is_stuck();
+        let outdated =
+            *restore != Restore::Ha && pass.brief.desired.spec.is_suspended() && pass.retries.count(&step) < 2;
         if outdated && pass.facts.ha(pass.config())?.is_ok_and(|ha| ha.anything) {
             pass.out.steps.push(step);
             return Ok(Some(removing()));

@@ -7,7 +7,7 @@ use weir_core::render;
 use super::host::Cluster;
 use crate::job::Pass;
 use crate::ledger::Phase;
-use crate::{Ask, Component, Event, Query, Step};
+use crate::{Ask, Component, Event, Step};
 
 impl Pass<'_, Cluster<'_>> {
     pub(super) fn keep_ingress(&mut self) -> Ask<()> {
@@ -34,7 +34,7 @@ impl Pass<'_, Cluster<'_>> {
         let wanted = wanted.map(|spec| render::ingress(self.owner, "FlinkDeployment", spec, &self.owner.name, port));
         // Validation has refused a template that cannot be rendered.
         let Ok(wanted) = wanted.transpose() else { return Ok(()) };
-        let live = self.facts.ingress.as_ref().ok_or(Query::Ingress)?.as_deref();
+        let live = self.facts.ingress()?;
         if let Some(message) = ingress_taken(wanted.as_ref(), live) {
             if !std::mem::replace(&mut self.host.recall.ingress_absent, true) || is_edit {
                 self.out.events.push(Event::warning(Component::Operator, "NameTaken", message));
@@ -44,7 +44,7 @@ impl Pass<'_, Cluster<'_>> {
         let step = ingress_step(wanted, live, &self.owner.uid);
         self.host.recall.ingress_absent = step.is_none() && desired.spec.ingress.is_none();
         match step {
-            Some(step) => self.out.chores.push(step),
+            Some(step) => self.out.best_effort.push(step),
             None => self.host.recall.ingress_checked = Some(self.generation),
         }
         Ok(())

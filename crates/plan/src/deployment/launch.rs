@@ -108,7 +108,7 @@ impl Pass<'_, Cluster<'_>> {
         };
         let blueprint = self.blueprint(self.ledger.deployed(), &launch);
         let step = Step::CreateDependents { blueprint, job_manager_uid: workload.uid.clone() };
-        if self.setbacks.just_did(&step) {
+        if self.retries.just_did(step.kind()) {
             self.host.recall.launched = Some(launch.id.clone());
         }
         if self.host.recall.launched != Some(launch.id) {

@@ -24,7 +24,7 @@ use self::reader::Specs;
 pub(crate) use self::status::stored_trail;
 use crate::change::Change;
 use crate::job::{self, Brief, Frame, Kept, Recall, Trail};
-use crate::{Ask, Facts, Planner, ScalingFigures, Setbacks};
+use crate::{Ask, Facts, Planner, Retries, ScalingFigures};
 
 pub const FINALIZER: &str = "flinkdeployments.flink.apache.org/finalizer";
 
@@ -91,10 +91,10 @@ impl<'a> DeploymentPlanner<'a> {
         &self.frame.brief().edit
     }
 
-    fn pass<'p>(&'p self, facts: &'p Facts, setbacks: &'p Setbacks) -> Pass<'p> {
+    fn pass<'p>(&'p self, facts: &'p Facts, retries: &'p Retries) -> Pass<'p> {
         let trail = self.trail.as_ref().map(|trail| trail.1.clone()).unwrap_or_default();
         let host = Cluster::new(self.status, self.operator, self.memory.cluster.clone());
-        self.frame.pass(host, trail, self.memory.job.clone(), facts, setbacks)
+        self.frame.pass(host, trail, self.memory.job.clone(), facts, retries)
     }
 
     fn remember(&self, job: Recall, cluster: ClusterRecall) -> Memory {
@@ -106,12 +106,12 @@ impl Planner for DeploymentPlanner<'_> {
     type Status = FlinkDeploymentStatus;
     type Memory = Memory;
 
-    fn plan(&self, facts: &Facts, setbacks: &Setbacks) -> Ask<Plan> {
+    fn plan(&self, facts: &Facts, retries: &Retries) -> Ask<Plan> {
         let unchanged = || self.remember(self.memory.job.clone(), self.memory.cluster.clone());
         if let Some(plan) = self.frame.formalities(unchanged) {
             return Ok(plan);
         }
-        let mut pass = self.pass(facts, setbacks);
+        let mut pass = self.pass(facts, retries);
         let verdict = if let Some(verdict) = self.frame.impasse() {
             verdict
         } else if let Some(deleted_at) = self.frame.deleted_at() {
@@ -132,8 +132,8 @@ impl Planner for DeploymentPlanner<'_> {
     }
 
     fn plan_blind(&self, cause: &str) -> Plan {
-        let (facts, setbacks) = Default::default();
-        let mut pass = self.pass(&facts, &setbacks);
+        let (facts, retries) = Default::default();
+        let mut pass = self.pass(&facts, &retries);
         let verdict = pass.go_blind(cause);
         self.conclude(pass, verdict)
     }

@@ -14,7 +14,7 @@ use weir_core::render;
 use super::host::Cluster;
 use crate::job::{Check, Finding, Goal, Pass};
 use crate::trial::{Lack, Objection, Probe, ProbeState, Weight};
-use crate::{Ask, Query, Step};
+use crate::{Ask, Step};
 
 /// The key in `clusterInfo` that says so.
 pub const PROBING: &str = "weir-preflight";
@@ -62,7 +62,7 @@ impl<'a> Pass<'a, Cluster<'_>> {
         if self.is_pausing_preflight() {
             return Ok(Some(pending));
         }
-        let objections = self.facts.dry_run.as_ref().ok_or_else(|| Query::DryRun(goal.spec.clone()))?;
+        let objections = self.facts.dry_run(&goal.spec)?;
         let weighing = |weight| objections.iter().filter(move |objection| objection.weight() == weight);
         let finding = |Objection { title, message, .. }: &Objection| Finding {
             cause: format!("Kubernetes refuses the new {title}: {message}"),
@@ -86,18 +86,18 @@ impl<'a> Pass<'a, Cluster<'_>> {
         }
         let probes = self.probes()?;
         let is_of = |probe: &Probe, pod: &Value| pod["metadata"]["name"] == probe.name;
-        let mut chores: Vec<_> =
+        let mut best_effort: Vec<_> =
             probes.iter().filter(|probe| !pods.iter().any(|pod| is_of(probe, pod))).map(deletion).collect();
         let (mut findings, mut doubt, mut pending) = (Vec::new(), None, false);
         let lifetime = self.preflight_pause() * PAUSES_PER_PROBE;
         for pod in pods {
             let Some(probe) = probes.iter().find(|probe| is_of(probe, pod)) else {
                 let step = Step::CreateProbe(pod.clone());
-                match self.setbacks.of(&step).filter(|setback| setback.refused) {
+                match self.retries.of(&step).filter(|failed| failed.refused) {
                     Some(refusal) => doubt = Some(format!("no trial pod can be created: {}", refusal.cause)),
                     None => pending = true,
                 }
-                chores.push(step);
+                best_effort.push(step);
                 continue;
             };
             match &probe.state {
@@ -109,7 +109,7 @@ impl<'a> Pass<'a, Cluster<'_>> {
             if probe.state == ProbeState::Ended
                 || (probe.state != ProbeState::Pending && self.elapsed(probe.created, lifetime))
             {
-                chores.push(deletion(probe));
+                best_effort.push(deletion(probe));
             }
         }
 
@@ -126,7 +126,7 @@ impl<'a> Pass<'a, Cluster<'_>> {
             }
         };
         self.host.probing = Probing::Wanted;
-        self.out.chores.extend(chores);
+        self.out.best_effort.extend(best_effort);
         Ok(check)
     }
 
@@ -135,18 +135,18 @@ impl<'a> Pass<'a, Cluster<'_>> {
         if self.host.probing != Probing::Left {
             return Ok(());
         }
-        let chores: Vec<_> = self.probes()?.iter().map(deletion).collect();
-        match chores.first() {
+        let best_effort: Vec<_> = self.probes()?.iter().map(deletion).collect();
+        match best_effort.first() {
             None => self.host.probing = Probing::No,
-            Some(step) if self.setbacks.of(step).is_none() => drop(self.elapsed(self.now, Duration::from_secs(1))),
+            Some(step) if self.retries.of(step).is_none() => drop(self.elapsed(self.now, Duration::from_secs(1))),
             Some(_) => {}
         }
-        self.out.chores.extend(chores);
+        self.out.best_effort.extend(best_effort);
         Ok(())
     }
 
     fn probes(&self) -> Ask<&'a [Probe]> {
-        self.facts.probes.as_deref().ok_or(Query::Probes)
+        self.facts.probes()
     }
 }
 

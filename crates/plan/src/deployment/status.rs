@@ -103,7 +103,7 @@ fn cluster_info(pass: &Pass) -> Info {
 fn add_figures(pass: &Pass, info: &mut Info) {
     let mut put = |key: &str, value: Option<String>| value.map(|value| info.insert(key.into(), value));
     put(TRAIL, pass.trail.encode());
-    let checkpoints = pass.facts.checkpoints.as_ref().and_then(|answer| answer.as_ref().ok());
+    let checkpoints = pass.flink().checkpoints(&pass.job_id()).ok().and_then(Result::ok);
     put(STATE_SIZE, checkpoints.and_then(|all| all.completed.as_ref()).map(|completed| completed.size.to_string()));
     let health = pass.host.recall.health.as_ref().filter(|(run, _)| *run == pass.trail.run && pass.run().is_some());
     put(HEALTH, health.and_then(|(_, health)| serde_json::to_string(health).ok()));

@@ -9,7 +9,7 @@ use crate::cluster::Workload;
 use crate::job::Pass;
 use crate::ledger::Phase;
 use crate::verdict::Verdict;
-use crate::{Ask, Query, Step};
+use crate::{Ask, Step};
 
 impl Pass<'_, Cluster<'_>> {
     /// Stops the JobManager before its TaskManagers. Were they to go first, the job could fail for good, and Flink
@@ -40,8 +40,8 @@ impl Pass<'_, Cluster<'_>> {
         if !left {
             left = self.facts.pods(Role::JobManager)?.chain(self.facts.pods(Role::TaskManager)?).next().is_some();
             // A new pod would mount the old configuration, and start from the savepoint named there.
-            if let Some(uid) = self.facts.config_map.as_ref().ok_or(Query::ConfigMap)?.as_ref().filter(|_| !left) {
-                self.out.steps.push(Step::DeleteConfigMap { uid: uid.clone() });
+            if let Some(uid) = self.facts.config_map()?.filter(|_| !left) {
+                self.out.steps.push(Step::DeleteConfigMap { uid: uid.into() });
                 left = true;
             }
         }

@@ -1,14 +1,17 @@
-//! One pass: observe what the planner asks for, store its status, then carry out its steps. Nothing is chosen here.
+//! One reconcile: read what the planner asks for, store its status, then carry out its steps.
 
 use std::time::Duration;
 
-use crate::{Ask, Event, Facts, Query, Step};
+use super::facts::{Ask, Facts};
+use super::query::{Answer, Query};
+use super::retries::{FailedStep, Fault, Retries};
+use super::step::Step;
+use crate::event::Event;
+use crate::time::Uptime;
 
 /// Soon enough to be prompt, late enough for a cache to catch up.
 const AFTER_CONFLICT: Duration = Duration::from_millis(100);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
-/// Above the number of kinds of query, so only a world that leaves one unanswered reaches it.
-const MAX_QUERIES: usize = 40;
 
 /// What to do next. The status is stored before any step, so a crash can resume from it.
 #[derive(Debug)]
@@ -18,43 +21,40 @@ pub struct Plan<Status, Memory> {
     /// In order; the first failure ends them.
     pub steps: Vec<Step>,
     /// Steps that nothing waits for, such as the Ingress. Their failure delays nothing else.
-    pub chores: Vec<Step>,
+    pub best_effort: Vec<Step>,
     pub events: Vec<Event>,
     /// When to look again, if nothing changes first.
-    pub wake: Option<Duration>,
+    pub requeue_after: Option<Duration>,
     /// What to remember once the status is stored. Losing it may delay a decision, but never makes one unsafe.
     pub memory: Memory,
+}
+
+impl<Status, Memory> Plan<Status, Memory> {
+    /// One that does nothing.
+    pub(crate) fn idle(memory: Memory) -> Self {
+        let (steps, best_effort, events) = Default::default();
+        Self { status: None, steps, best_effort, events, requeue_after: None, memory }
+    }
 }
 
 pub trait Planner {
     type Status;
     type Memory;
 
-    fn plan(&self, facts: &Facts, setbacks: &Setbacks) -> Ask<Plan<Self::Status, Self::Memory>>;
+    fn plan(&self, facts: &Facts, retries: &Retries) -> Ask<Plan<Self::Status, Self::Memory>>;
 
-    /// The plan for a pass that cannot observe what it needs.
+    /// The plan for a reconcile that cannot read what it needs.
     fn plan_blind(&self, cause: &str) -> Plan<Self::Status, Self::Memory>;
 
     /// The pause before the given retry, counted from 1.
     fn backoff(&self, retry: u32) -> Duration;
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    /// Something changed since it was read. The next pass sees what.
-    #[error("it changed in the meantime")]
-    Conflict,
-    /// The request was not carried out, and will not be.
-    #[error("{0}")]
-    Refused(String),
-    /// The request may or may not have been carried out.
-    #[error("{0}")]
-    Failed(String),
-}
-
 /// One resource's view of Kubernetes and Flink.
 pub trait World<Status> {
-    fn observe(&mut self, query: Query, facts: &mut Facts) -> impl Future<Output = Result<(), Fault>> + Send;
+    fn uptime(&self) -> Uptime;
+
+    fn observe(&mut self, query: &Query) -> impl Future<Output = Result<Answer, Fault>> + Send;
 
     /// Fails with a conflict unless the resource is still at the version that was planned from.
     fn store(&mut self, status: Status) -> impl Future<Output = Result<(), Fault>> + Send;
@@ -64,143 +64,96 @@ pub trait World<Status> {
 
     fn apply(&mut self, step: &Step) -> impl Future<Output = Result<(), Fault>> + Send;
 
-    /// Best effort: an event is never worth a failed pass.
+    /// Best effort: an event is never worth a failed reconcile.
     fn emit(&mut self, event: &Event) -> impl Future<Output = ()> + Send;
 }
 
-/// How the last passes' requests went.
-#[derive(Clone, Debug, Default)]
-pub struct Setbacks {
-    step: Option<Setback>,
-    chore: Option<Setback>,
-    /// The steps that the last pass carried out.
-    done: Vec<&'static str>,
-    /// Passes in a row that could not read or write the API server.
-    outages: u32,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Setback {
-    pub action: &'static str,
-    pub cause: String,
-    /// The request certainly had no effect.
-    pub refused: bool,
-    /// How many times in a row.
-    pub count: u32,
-}
-
-impl Setbacks {
-    /// Whether a request of the last pass failed.
-    pub fn any(&self) -> bool {
-        self.outages > 0 || self.step.is_some() || self.chore.is_some()
-    }
-
-    /// The failure of the last attempt at this kind of step.
-    pub(crate) fn of(&self, step: &Step) -> Option<&Setback> {
-        self.of_action(step.action())
-    }
-
-    pub(crate) fn of_action(&self, action: &str) -> Option<&Setback> {
-        [&self.step, &self.chore].into_iter().flatten().find(|setback| setback.action == action)
-    }
-
-    /// Whether some step keeps failing.
-    pub(crate) fn is_stuck(&self) -> bool {
-        self.step.as_ref().is_some_and(|setback| setback.count > 1)
-    }
-
-    /// Whether the last pass carried out this kind of step.
-    pub(crate) fn just_did(&self, step: &Step) -> bool {
-        self.just_did_action(step.action())
-    }
-
-    pub(crate) fn just_did_action(&self, action: &str) -> bool {
-        self.done.contains(&action)
-    }
-
-    fn repeat(&self, step: &Step, fault: &Fault) -> Setback {
-        let count = self.of(step).map_or(0, |earlier| earlier.count) + 1;
-        Setback { action: step.action(), cause: fault.to_string(), refused: matches!(fault, Fault::Refused(_)), count }
-    }
-}
-
-/// Runs one pass, and returns what to remember if the plan took effect, and when to run the next.
-pub async fn run_pass<P: Planner>(
+/// Returns what to remember if the plan took effect, and when to reconcile again.
+pub async fn reconcile<P: Planner>(
     planner: &P,
     world: &mut impl World<P::Status>,
-    setbacks: &mut Setbacks,
+    retries: &mut Retries,
 ) -> (Option<P::Memory>, Option<Duration>) {
-    let pause = |failures: u32| if failures <= 1 { FIRST_RETRY } else { planner.backoff(failures - 1) };
-
-    let (plan, blind) = match observe(planner, world, setbacks).await {
+    let (plan, blind) = match read_until_planned(planner, world, retries).await {
         Ok(plan) => (plan, false),
         // One failed read is not worth a status.
-        Err(_) if setbacks.outages == 0 => {
-            setbacks.outages = 1;
+        Err(_) if retries.outages == 0 => {
+            retries.outages = 1;
             return (None, Some(FIRST_RETRY));
         }
         Err(fault) => (planner.plan_blind(&fault.to_string()), true),
     };
 
     // Either call proves that the plan was made from the newest version, so a stale cache cannot cause a step.
+    let has_news = plan.status.is_some();
     let fence = match plan.status {
         Some(status) => world.store(status).await,
-        None if plan.steps.is_empty() && plan.chores.is_empty() => Ok(()),
+        None if plan.steps.is_empty() && plan.best_effort.is_empty() => Ok(()),
         None => world.confirm().await,
     };
     match fence {
-        Ok(()) if !blind => setbacks.outages = 0,
+        Ok(()) if !blind => {}
         Err(Fault::Conflict) => return (None, Some(AFTER_CONFLICT)),
         _ => {
-            setbacks.outages += 1;
-            return (None, Some(pause(setbacks.outages)));
+            retries.outages += 1;
+            return (None, Some(pause(planner, retries.outages)));
         }
     }
 
-    let mut wake = plan.wake;
-    let mut next = Setbacks::default();
+    let earlier = std::mem::take(retries);
+    let mut step_retry = None;
     for step in &plan.steps {
-        match world.apply(step).await {
-            Ok(()) => {
-                next.done.push(step.action());
-                continue;
-            }
-            Err(fault) => {
-                let count = next.step.insert(setbacks.repeat(step, &fault)).count;
-                wake = Some(if fault == Fault::Conflict && count == 1 { AFTER_CONFLICT } else { pause(count) });
-            }
-        }
+        let Err(fault) = world.apply(step).await else {
+            retries.done.push(step.kind());
+            continue;
+        };
+        let failed = earlier.repeat(step, &fault);
+        let is_race = fault == Fault::Conflict && failed.count == 1;
+        step_retry = Some(if is_race { AFTER_CONFLICT } else { pause(planner, failed.count) });
+        retries.failed.push(failed);
         break;
     }
-    for chore in &plan.chores {
-        match world.apply(chore).await {
-            Ok(()) => next.done.push(chore.action()),
-            Err(fault) => {
-                let retry = pause(next.chore.insert(setbacks.repeat(chore, &fault)).count);
-                wake = Some(wake.map_or(retry, |wake| wake.min(retry)));
-            }
+    for step in &plan.best_effort {
+        // However often something else brings the resource here, each backs off by itself.
+        let is_early = |failed: &&FailedStep| failed.count > 1 && failed.retry_at > Some(world.uptime());
+        if let Some(failed) = earlier.of(step).filter(|_| !has_news).filter(is_early) {
+            retries.failed.push(failed.clone());
+        } else if let Err(fault) = world.apply(step).await {
+            let mut failed = earlier.repeat(step, &fault);
+            failed.retry_at = Some(world.uptime().plus(pause(planner, failed.count)));
+            retries.failed.push(failed);
+        } else {
+            retries.done.push(step.kind());
         }
     }
-    *setbacks = next;
-
     for event in &plan.events {
         world.emit(event).await;
     }
-    (Some(plan.memory), wake)
+
+    let best_effort_retries = retries.failed.iter().filter_map(|failed| Some(failed.retry_at?.since(world.uptime())));
+    (Some(plan.memory), step_retry.or(best_effort_retries.chain(plan.requeue_after).min()))
 }
 
-async fn observe<P: Planner>(
+fn pause(planner: &impl Planner, failures: u32) -> Duration {
+    if failures <= 1 { FIRST_RETRY } else { planner.backoff(failures - 1) }
+}
+
+async fn read_until_planned<P: Planner>(
     planner: &P,
     world: &mut impl World<P::Status>,
-    setbacks: &Setbacks,
+    retries: &Retries,
 ) -> Result<Plan<P::Status, P::Memory>, Fault> {
-    let mut facts = Facts::default();
-    for _ in 0..MAX_QUERIES {
-        let query = match planner.plan(&facts, setbacks) {
+    let mut facts = Facts::new(world.uptime());
+    loop {
+        let query = match planner.plan(&facts, retries) {
             Ok(plan) => return Ok(plan),
             Err(query) => query,
         };
-        world.observe(query, &mut facts).await?;
+        if facts.has(&query) {
+            return Err(Fault::Failed("a query got an answer of another kind; this is a bug in Weir".into()));
+        }
+        let asked = world.uptime();
+        let answer = world.observe(&query).await?;
+        facts.insert(query, answer, asked, world.uptime());
     }
-    Err(Fault::Failed("a query went unanswered; this is a bug in Weir".into()))
 }

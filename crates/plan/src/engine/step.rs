@@ -1,4 +1,4 @@
-//! What a planner can ask to have done. Every step is harmless to repeat.
+//! What a planner can ask to have done. Every step is idempotent.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use weir_core::config::FlinkConfig;
 use weir_core::flink::{Requirements, SavepointRequest, Submission};
 use weir_core::render::{Launch, Role};
 
-use crate::Endpoint;
+use super::query::Endpoint;
 
 /// One write. A step that destroys something names the UID that the planner saw.
 #[derive(Clone, Debug)]
@@ -108,40 +108,123 @@ pub struct Blueprint {
 }
 
 impl Step {
-    pub(crate) const SUBMIT: &str = "submit the job";
-    pub(crate) const STORE_AUTOSCALER_STATE: &str = "store the autoscaler's state";
+    pub fn kind(&self) -> StepKind {
+        match self {
+            Self::AddFinalizer => StepKind::AddFinalizer,
+            Self::RemoveFinalizer => StepKind::RemoveFinalizer,
+            Self::CreateJobManager(_) => StepKind::CreateJobManager,
+            Self::CreateDependents { .. } => StepKind::CreateDependents,
+            Self::Scale { role: Role::JobManager, .. } => StepKind::StopJobManager,
+            Self::Scale { role: Role::TaskManager, .. } => StepKind::ScaleTaskManagers,
+            Self::Delete { role: Role::JobManager, .. } => StepKind::DeleteJobManager,
+            Self::Delete { role: Role::TaskManager, .. } => StepKind::DeleteTaskManagers,
+            Self::DeleteConfigMap { .. } => StepKind::DeleteConfigMap,
+            Self::CreateProbe(_) => StepKind::CreateProbe,
+            Self::DeleteProbe { .. } => StepKind::DeleteProbe,
+            Self::DeleteHa(_) => StepKind::DeleteHa,
+            Self::RemoveJobGraphs(_) => StepKind::RemoveJobGraphs,
+            Self::PutIngress(_) => StepKind::PutIngress,
+            Self::DeleteIngress { .. } => StepKind::DeleteIngress,
+            Self::PutSide(_) => StepKind::PutSide,
+            Self::DeleteSide { .. } => StepKind::DeleteSide,
+            Self::CreateSnapshot(_) => StepKind::CreateSnapshot,
+            Self::DeleteSnapshot { .. } => StepKind::DeleteSnapshot,
+            Self::Label(_) => StepKind::Label,
+            Self::PutAutoscalerState(_) => StepKind::PutAutoscalerState,
+            Self::Submit(..) => StepKind::Submit,
+            Self::Flink(_, FlinkStep::Stop { .. }) => StepKind::Stop,
+            Self::Flink(_, FlinkStep::Cancel { .. }) => StepKind::Cancel,
+            Self::Flink(_, FlinkStep::Savepoint { .. }) => StepKind::Savepoint,
+            Self::Flink(_, FlinkStep::Checkpoint { .. }) => StepKind::Checkpoint,
+            Self::Flink(_, FlinkStep::Dispose { .. }) => StepKind::Dispose,
+            Self::Flink(_, FlinkStep::Rescale { .. }) => StepKind::Rescale,
+        }
+    }
 
-    /// What the step does, completing "cannot ...". It also tells kinds of step apart.
+    /// What the step is aimed at, where a resource has several such things.
+    pub fn target(&self) -> Option<&str> {
+        match self {
+            Self::CreateProbe(pod) => pod["metadata"]["name"].as_str(),
+            Self::PutSide(side) => side.metadata.name.as_deref(),
+            Self::CreateSnapshot(snapshot) => snapshot.metadata.name.as_deref(),
+            Self::DeleteProbe { name, .. } | Self::DeleteSide { name, .. } | Self::DeleteSnapshot { name, .. } => {
+                Some(name)
+            }
+            Self::Flink(_, FlinkStep::Dispose { path }) => Some(path),
+            _ => None,
+        }
+    }
+
     pub fn action(&self) -> &'static str {
+        self.kind().action()
+    }
+}
+
+/// A [`Step`] without its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StepKind {
+    AddFinalizer,
+    RemoveFinalizer,
+    CreateJobManager,
+    CreateDependents,
+    StopJobManager,
+    ScaleTaskManagers,
+    DeleteJobManager,
+    DeleteTaskManagers,
+    DeleteConfigMap,
+    CreateProbe,
+    DeleteProbe,
+    DeleteHa,
+    RemoveJobGraphs,
+    PutIngress,
+    DeleteIngress,
+    PutSide,
+    DeleteSide,
+    CreateSnapshot,
+    DeleteSnapshot,
+    Label,
+    PutAutoscalerState,
+    Submit,
+    Stop,
+    Cancel,
+    Savepoint,
+    Checkpoint,
+    Dispose,
+    Rescale,
+}
+
+impl StepKind {
+    /// What such a step does, completing "cannot ...".
+    pub fn action(self) -> &'static str {
         match self {
             Self::AddFinalizer => "add the finalizer",
             Self::RemoveFinalizer => "remove the finalizer",
-            Self::CreateJobManager(_) => "create the JobManager's Deployment",
-            Self::CreateDependents { .. } => "create the cluster's objects",
-            Self::Scale { role: Role::JobManager, .. } => "stop the JobManager",
-            Self::Scale { role: Role::TaskManager, .. } => "scale the TaskManagers",
-            Self::Delete { role: Role::JobManager, .. } => "delete the JobManager's Deployment",
-            Self::Delete { role: Role::TaskManager, .. } => "delete the TaskManagers' Deployment",
-            Self::DeleteConfigMap { .. } => "delete the old cluster's ConfigMap",
-            Self::CreateProbe(_) => "create a trial pod",
-            Self::DeleteProbe { .. } => "delete a trial pod",
-            Self::DeleteHa(_) => "delete the high-availability metadata",
-            Self::RemoveJobGraphs(_) => "remove the stored job graph",
-            Self::PutIngress(_) => "write the Ingress",
-            Self::DeleteIngress { .. } => "delete the Ingress",
-            Self::PutSide(_) => "write a FlinkDeployment",
-            Self::DeleteSide { .. } => "delete a FlinkDeployment",
-            Self::CreateSnapshot(_) => "create a FlinkStateSnapshot",
-            Self::PutAutoscalerState(_) => Self::STORE_AUTOSCALER_STATE,
-            Self::Submit(..) => Self::SUBMIT,
-            Self::DeleteSnapshot { .. } => "delete an old FlinkStateSnapshot",
-            Self::Label(_) => "write the labels",
-            Self::Flink(_, FlinkStep::Savepoint { .. }) => "ask Flink for a savepoint",
-            Self::Flink(_, FlinkStep::Checkpoint { .. }) => "ask Flink for a checkpoint",
-            Self::Flink(_, FlinkStep::Dispose { .. }) => "have Flink dispose of a savepoint",
-            Self::Flink(_, FlinkStep::Stop { .. }) => "ask Flink to stop the job",
-            Self::Flink(_, FlinkStep::Cancel { .. }) => "ask Flink to cancel the job",
-            Self::Flink(_, FlinkStep::Rescale { .. }) => "ask Flink to rescale the job",
+            Self::CreateJobManager => "create the JobManager's Deployment",
+            Self::CreateDependents => "create the cluster's objects",
+            Self::StopJobManager => "stop the JobManager",
+            Self::ScaleTaskManagers => "scale the TaskManagers",
+            Self::DeleteJobManager => "delete the JobManager's Deployment",
+            Self::DeleteTaskManagers => "delete the TaskManagers' Deployment",
+            Self::DeleteConfigMap => "delete the old cluster's ConfigMap",
+            Self::CreateProbe => "create a trial pod",
+            Self::DeleteProbe => "delete a trial pod",
+            Self::DeleteHa => "delete the high-availability metadata",
+            Self::RemoveJobGraphs => "remove the stored job graph",
+            Self::PutIngress => "write the Ingress",
+            Self::DeleteIngress => "delete the Ingress",
+            Self::PutSide => "write a FlinkDeployment",
+            Self::DeleteSide => "delete a FlinkDeployment",
+            Self::CreateSnapshot => "create a FlinkStateSnapshot",
+            Self::DeleteSnapshot => "delete an old FlinkStateSnapshot",
+            Self::Label => "write the labels",
+            Self::PutAutoscalerState => "store the autoscaler's state",
+            Self::Submit => "submit the job",
+            Self::Stop => "ask Flink to stop the job",
+            Self::Cancel => "ask Flink to cancel the job",
+            Self::Savepoint => "ask Flink for a savepoint",
+            Self::Checkpoint => "ask Flink for a checkpoint",
+            Self::Dispose => "have Flink dispose of a savepoint",
+            Self::Rescale => "ask Flink to rescale the job",
         }
     }
 }

@@ -13,8 +13,8 @@ use super::flink::{History, Run};
 use super::position::{Position, Stand, takes_checkpoints};
 use super::{Dump, Origin};
 use crate::Blueprint;
+use crate::HaStore;
 use crate::cluster::{Life, Pod, PodTrouble, Workload, ha_contents, is_ha_map};
-use crate::facts::same_ha;
 use crate::time::Millis;
 use crate::trial::Probe;
 
@@ -139,11 +139,11 @@ impl Cluster {
     }
 
     pub fn ha(&self, config: &FlinkConfig) -> HaContents {
-        if same_ha(config, &self.ha.1) { self.ha.0 } else { HaContents::default() }
+        if HaStore::of(config) == HaStore::of(&self.ha.1) { self.ha.0 } else { HaContents::default() }
     }
 
     pub fn edit_ha(&mut self, config: &FlinkConfig, edit: impl FnOnce(&mut HaContents)) {
-        if same_ha(config, &self.ha.1) {
+        if HaStore::of(config) == HaStore::of(&self.ha.1) {
             edit(&mut self.ha.0);
         }
     }

@@ -7,7 +7,7 @@ use weir_core::flink::{Bounds, Checkpointing, Checkpoints, Job, Operation, Requi
 use super::Origin;
 use crate::job::Restore;
 use crate::time::Millis;
-use crate::{Facts, FlinkQuery, FlinkStep};
+use crate::{FlinkAnswer, FlinkQuery, FlinkStep};
 
 // These stand for paths that only Flink could give. A message may quote them.
 const NEW_SAVEPOINT: &str = "<a new savepoint>";
@@ -93,47 +93,40 @@ fn is_retained(config: &FlinkConfig) -> bool {
     config.text(&keys::CHECKPOINT_RETENTION).is_none_or(|choice| choice.eq_ignore_ascii_case("RETAIN_ON_CANCELLATION"))
 }
 
-/// `Err` is a JobManager that cannot be reached, and `None` one that does not have the job.
+/// `run` is `None` for a JobManager that does not have the job.
 pub fn answer(
-    run: Result<Option<&mut Run>, RestError>,
-    query: FlinkQuery,
+    run: Option<&mut Run>,
+    query: &FlinkQuery,
     config: &FlinkConfig,
     now: Millis,
-    facts: &mut Facts,
-) {
-    fn unknown<T>() -> Option<Result<T, RestError>> {
-        Some(Err(RestError::Unreadable("a forecast does not ask Flink".into())))
-    }
-    if let FlinkQuery::Jobs = query {
-        facts.jobs = Some(run.map(|run| run.map(|run| run.job.clone()).into_iter().collect()));
-        return;
-    }
-    let run = run.and_then(|run| run.ok_or(RestError::Refused { status: 404, message: "no such job".into() }));
-    match query {
-        FlinkQuery::Failure(_) => facts.failure = Some(run.map(|_| None)),
-        FlinkQuery::Batch(_) => facts.batch = Some(run.map(|_| false)),
-        FlinkQuery::Exceptions(_) => facts.exceptions = Some(run.map(|_| Vec::new())),
-        FlinkQuery::Checkpoints(_) => facts.checkpoints = Some(run.map(|run| run.checkpoints(config, now))),
-        FlinkQuery::FinalCheckpoints(_) => facts.final_checkpoints = Some(run.map(|run| run.checkpoints(config, now))),
+) -> Result<FlinkAnswer, RestError> {
+    let listed = run.as_ref().map(|run| run.job.clone());
+    let run = run.ok_or(RestError::Refused { status: 404, message: "no such job".into() });
+    Ok(match query {
+        FlinkQuery::Jobs => FlinkAnswer::Jobs(listed.into_iter().collect()),
+        FlinkQuery::Failure(_) => FlinkAnswer::Failure(run.map(|_| None)?),
+        FlinkQuery::Batch(_) => FlinkAnswer::Batch(run.map(|_| false)?),
+        FlinkQuery::Exceptions(_) => FlinkAnswer::Exceptions(run.map(|_| Vec::new())?),
+        FlinkQuery::Checkpoints(_) | FlinkQuery::FinalCheckpoints(_) => {
+            FlinkAnswer::Checkpoints(run?.checkpoints(config, now))
+        }
         FlinkQuery::Checkpointing(_) => {
             let checkpointing = Checkpointing { interval: Some(1000), retained_on_cancel: is_retained(config) };
-            facts.checkpointing = Some(run.map(|_| checkpointing));
+            FlinkAnswer::Checkpointing(run.map(|_| checkpointing)?)
         }
-        FlinkQuery::Requirements(_) => facts.requirements = Some(run.map(|run| run.requirements(config))),
+        FlinkQuery::Requirements(_) => FlinkAnswer::Requirements(Some(run?.requirements(config))),
         FlinkQuery::Parallelism(_) => {
-            let sizes = |run: &mut Run| run.requirements(config).into_iter().map(|(id, it)| (id, it.upper)).collect();
-            facts.parallelism = Some(run.map(sizes));
+            FlinkAnswer::Parallelism(run?.requirements(config).into_iter().map(|(id, it)| (id, it.upper)).collect())
         }
-        FlinkQuery::Savepoint { .. } => {
-            let taken = || Operation::Completed(NEW_SAVEPOINT.into());
-            facts.savepoint = Some(run.map(|run| if run.saved { taken() } else { Operation::Unknown }));
+        FlinkQuery::Savepoint { .. } => FlinkAnswer::Savepoint(if run?.saved {
+            Operation::Completed(NEW_SAVEPOINT.into())
+        } else {
+            Operation::Unknown
+        }),
+        FlinkQuery::Checkpoint { .. } => FlinkAnswer::Checkpoint(run.map(|_| Operation::Completed(1))?),
+        FlinkQuery::CheckpointPath { .. } => FlinkAnswer::CheckpointPath(run.map(|_| Some(LAST_CHECKPOINT.into()))?),
+        FlinkQuery::Release | FlinkQuery::Registered | FlinkQuery::Counters(_) | FlinkQuery::JobMetrics { .. } => {
+            return Err(RestError::Unreadable("a forecast does not ask Flink".into()));
         }
-        FlinkQuery::Checkpoint { .. } => facts.checkpoint = Some(run.map(|_| Operation::Completed(1))),
-        FlinkQuery::CheckpointPath { .. } => facts.checkpoint_path = Some(run.map(|_| Some(LAST_CHECKPOINT.into()))),
-        FlinkQuery::Release => facts.release = unknown(),
-        FlinkQuery::Registered => facts.registered = unknown(),
-        FlinkQuery::Counters(_) => facts.counters = unknown(),
-        FlinkQuery::JobMetrics { .. } => facts.job_metrics = unknown(),
-        FlinkQuery::Jobs => {}
-    }
+    })
 }

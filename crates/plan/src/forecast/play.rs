@@ -22,7 +22,7 @@ use crate::blue_green::{self, BlueGreenPlanner};
 use crate::change::{Change, Class};
 use crate::deployment::{self, DeploymentPlanner};
 use crate::session_job::{self, SessionJobPlanner, cluster_of};
-use crate::{Planner, Setbacks, run_pass};
+use crate::{Planner, Retries, reconcile};
 
 /// Several times what a switch takes.
 const MAX_ROUNDS: usize = 200;
@@ -53,7 +53,7 @@ fn is_ready(conditions: Option<&Option<Vec<Condition>>>) -> bool {
 #[derive(Default)]
 struct Worker<Memory> {
     memory: Memory,
-    setbacks: Setbacks,
+    retries: Retries,
     edits: Edits,
 }
 
@@ -217,10 +217,10 @@ impl<Memory> Worker<Memory> {
         self.edits.fields.extend(change.iter().flat_map(|change| change.fields.clone()));
         self.edits.pending = change.is_some_and(|change| change.class > Class::Record);
         let outcome =
-            pin!(run_pass(planner, &mut view, &mut self.setbacks)).poll(&mut Context::from_waker(Waker::noop()));
+            pin!(reconcile(planner, &mut view, &mut self.retries)).poll(&mut Context::from_waker(Waker::noop()));
         // Nothing on the stage ever waits.
-        if let Poll::Ready((memory, wake)) = outcome {
-            view.stage.stirred |= wake == Some(Duration::ZERO);
+        if let Poll::Ready((memory, requeue_after)) = outcome {
+            view.stage.stirred |= requeue_after == Some(Duration::ZERO);
             memory.into_iter().for_each(|memory| self.memory = memory);
         }
     }

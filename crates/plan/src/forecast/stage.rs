@@ -12,12 +12,12 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use weir_api::FlinkDeployment;
 use weir_core::config::OperatorConfig;
 use weir_core::flink::HaContents;
-use weir_core::render::{Colour, Role, names};
+use weir_core::render::{Role, names};
 
 use super::cluster::{Cluster, OWN};
 use super::{Dump, Origin, flink};
 use crate::trial::{Probe, ProbeState};
-use crate::{Event, Facts, Fault, FlinkStep, Query, Step, World};
+use crate::{Answer, Event, Fault, FlinkStep, Neighbours, Query, Step, Uptime, World};
 
 const WORKLOADS: &str = "the cluster's Deployments are as its status says";
 const METADATA: &str = "the high-availability metadata holds the job's last checkpoint";
@@ -109,61 +109,54 @@ impl Stage<'_> {
 }
 
 impl<Status: Send> World<Status> for View<'_, '_, Status> {
-    async fn observe(&mut self, query: Query, facts: &mut Facts) -> Result<(), Fault> {
+    fn uptime(&self) -> Uptime {
+        Uptime(self.stage.now.as_duration().unsigned_abs())
+    }
+
+    async fn observe(&mut self, query: &Query) -> Result<Answer, Fault> {
         let (name, tenant, now) = (self.name(), self.tenant(), self.stage.now.as_millisecond());
-        match query {
+        Ok(match query {
             Query::Workload(role) => {
                 let cluster = self.cluster();
                 cluster.collect_garbage();
-                let (workload, assumed) = (Some(cluster.workload(role).clone()), cluster.workloads_assumed);
+                let (workload, assumed) = (cluster.workload(*role).clone(), cluster.workloads_assumed);
                 self.stage.assumptions.extend(assumed.then_some(WORKLOADS));
-                match role {
-                    Role::JobManager => facts.job_manager = workload,
-                    Role::TaskManager => facts.task_managers = workload,
-                }
+                Answer::Workload(workload)
             }
-            Query::Pods => facts.pods = Some(self.cluster().pods()),
-            Query::ConfigMap => facts.config_map = Some(None),
-            Query::MountFailure { .. } => facts.mount_failure = Some(None),
-            Query::CrashLog { .. } => facts.crash_log = Some(String::new()),
-            Query::Ha(config) => {
-                let contents = self.cluster().ha(&config);
+            Query::Pods => Answer::Pods(self.cluster().pods()),
+            Query::ConfigMap => Answer::ConfigMap(None),
+            Query::MountFailure { .. } => Answer::MountFailure(None),
+            Query::CrashLog { .. } => Answer::CrashLog(String::new()),
+            Query::Ha { store, .. } => {
+                let contents = self.cluster().ha(store.config());
                 let assumed = self.cluster().ha_assumed && contents.newest_checkpoint.is_some();
                 self.stage.assumptions.extend(assumed.then_some(METADATA));
-                facts.ha.push((config, Ok(contents)));
+                Answer::Ha(Ok(contents))
             }
-            Query::JobHa { config, .. } => {
-                let contents = self.cluster().ha(&config);
-                facts.job_ha.push((config, Ok(contents)));
-            }
-            Query::Ingress => facts.ingress = Some(self.stage.ingresses.get(&name).cloned()),
+            Query::Ingress => Answer::Ingress(self.stage.ingresses.get(&name).cloned()),
             Query::SessionJobs => {
-                let tenants = self.cluster().runs.keys().filter(|tenant| *tenant != OWN);
-                facts.session_jobs = Some(tenants.cloned().collect());
+                Answer::SessionJobs(self.cluster().runs.keys().filter(|tenant| *tenant != OWN).cloned().collect())
             }
-            Query::LastException => facts.last_exception = Some(None),
-            Query::AutoscalerState => facts.autoscaler_state = Some(self.stage.autoscaler_state(&name)),
-            Query::Deployment(name) => facts.deployment = Some(self.stage.side(&name)),
-            Query::Sides => facts.sides = Some(Colour::ALL.map(|colour| self.stage.side(&colour.name(&name)))),
-            Query::Snapshots => facts.snapshots = Some(Some(Vec::new())),
-            Query::DryRun(_) => facts.dry_run = Some(Vec::new()),
-            Query::Probes => facts.probes = Some(self.cluster().probes.clone()),
-            Query::Jar { .. } => facts.jar = Some(Poll::Ready(Ok(()))),
-            Query::TimeZone => facts.time_zone = Some(TimeZone::UTC),
+            Query::LastException => Answer::LastException(None),
+            Query::AutoscalerState => Answer::AutoscalerState(self.stage.autoscaler_state(&name)),
+            Query::DryRun(_) => Answer::DryRun(Vec::new()),
+            Query::Probes => Answer::Probes(self.cluster().probes.clone()),
+            Query::Jar { .. } => Answer::Jar(Poll::Ready(Ok(()))),
+            Query::Deployment(name) => Answer::Deployment(self.stage.side(name)),
+            Query::SessionJob(name) => {
+                let mut jobs = self.stage.dump.session_jobs.iter();
+                Answer::SessionJob(jobs.find(|it| it.metadata.name.as_ref() == Some(name)).cloned().map(Arc::new))
+            }
+            Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
+            Query::Neighbours => {
+                Answer::Neighbours(Neighbours::of(&self.stage.dump.deployments, &self.stage.dump.session_jobs))
+            }
+            Query::TimeZone => Answer::TimeZone(TimeZone::UTC),
             Query::Flink(endpoint, query) => {
-                flink::answer(
-                    self.stage.cluster(&endpoint.cluster).reach(&tenant),
-                    query,
-                    &endpoint.config,
-                    now,
-                    facts,
-                );
+                let run = self.stage.cluster(&endpoint.cluster).reach(&tenant);
+                Answer::Flink(run.and_then(|run| flink::answer(run, query, &endpoint.config, now)))
             }
-            Query::SessionJob(_) | Query::Neighbours => {
-                return Err(Fault::Failed("only a snapshot's planner asks this; this is a bug in Weir".into()));
-            }
-        }
-        Ok(())
+        })
     }
 
     async fn store(&mut self, status: Status) -> Result<(), Fault> {

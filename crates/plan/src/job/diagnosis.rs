@@ -8,7 +8,7 @@ use super::{Host, Pass};
 use crate::cluster::{Pod, PodTrouble, Workload};
 
 use crate::verdict::{Verdict, cut};
-use crate::{Ask, Query, time};
+use crate::{Ask, time};
 
 /// A volume that mounts within this time has not failed; the cluster's own ConfigMap is always a moment late.
 const MOUNT_ALLOWANCE: Duration = Duration::from_secs(30);
@@ -51,8 +51,7 @@ impl<H: Host> Pass<'_, H> {
                 Verdict::working("Unschedulable", format!("A {who} pod cannot be scheduled: {why}"))
             }
             Some(PodTrouble::NoSandbox) if time::between(pod.created, self.now) >= MOUNT_ALLOWANCE => {
-                let query = || Query::MountFailure { pod: pod.name.clone() };
-                let Some(why) = self.facts.mount_failure.as_ref().ok_or_else(query)? else { return Ok(None) };
+                let Some(why) = self.facts.mount_failure(&pod.name)? else { return Ok(None) };
                 self.steadied("FailedMount", || Ok(format!("A volume of the {who} cannot be mounted: {why}")))?
             }
             Some(PodTrouble::Blocked { container, reason, message }) => {
@@ -66,10 +65,7 @@ impl<H: Host> Pass<'_, H> {
             Some(PodTrouble::Crashed { container, exit_code, message, looping, .. }) if *looping || crashing => self
                 .steadied("CrashLoopBackOff", || {
                     let last_words = match message {
-                        None if container == names::MAIN_CONTAINER => {
-                            let query = || Query::CrashLog { pod: pod.name.clone() };
-                            exception_in(self.facts.crash_log.as_deref().ok_or_else(query)?)
-                        }
+                        None if container == names::MAIN_CONTAINER => exception_in(self.facts.crash_log(&pod.name)?),
                         message => message.as_deref(),
                     };
                     let last_words =

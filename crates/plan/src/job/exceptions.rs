@@ -7,7 +7,7 @@ use weir_core::flink::Exception;
 
 use super::{Host, Pass};
 use crate::verdict::root_cause;
-use crate::{Ask, Component, Event, FlinkQuery, Query, time};
+use crate::{Ask, Component, Event, time};
 
 /// Flink caches its answer for about this long, so fast polls need not ask.
 const READ_INTERVAL: Duration = Duration::from_secs(3);
@@ -21,7 +21,7 @@ impl<H: Host> Pass<'_, H> {
             return Ok(());
         }
         self.recall.run.exceptions_read = Some(self.now);
-        let Ok(exceptions) = self.flink(&self.facts.exceptions, FlinkQuery::Exceptions)? else {
+        let Ok(exceptions) = self.flink().exceptions(&self.job_id())? else {
             return Ok(());
         };
 
@@ -30,7 +30,7 @@ impl<H: Host> Pass<'_, H> {
         new.sort_by_key(|exception| std::cmp::Reverse(exception.time));
         let Some(&newest) = new.first() else { return Ok(()) };
         if self.recall.run.exception_watermark.replace(newest.time).is_none() {
-            let reported = self.facts.last_exception.ok_or(Query::LastException)?;
+            let reported = self.facts.last_exception()?;
             new.retain(|exception| Some(exception.time) > reported);
         }
         self.recall.run.last_exception = Some((newest.time.min(self.now), root_cause(&newest.failure).into()));

@@ -14,7 +14,7 @@ use super::{Before, Brief, Decision, Effects, Host, Kept, Pass, Recall, Trail, b
 use crate::ledger::{Ledger, Phase, Spec};
 use crate::time::Millis;
 use crate::verdict::Verdict;
-use crate::{Facts, Plan, Setbacks, Step};
+use crate::{Facts, Plan, Retries, Step};
 
 /// The parts that every kind of resource has.
 pub struct Subject<'a, S> {
@@ -96,7 +96,7 @@ impl<'a, S: Spec> Frame<'a, S> {
         trail: Trail,
         recall: Recall,
         facts: &'p Facts,
-        setbacks: &'p Setbacks,
+        retries: &'p Retries,
     ) -> Pass<'p, H> {
         let mut pass = Pass {
             owner: &self.owner,
@@ -106,7 +106,7 @@ impl<'a, S: Spec> Frame<'a, S> {
             brief: self.brief(),
             before: self.subject.before,
             facts,
-            setbacks,
+            retries,
             host,
             ledger: self.ledger.clone(),
             job: self.subject.job.cloned().unwrap_or_default(),
@@ -128,7 +128,7 @@ impl<'a, S: Spec> Frame<'a, S> {
         let is_new = self.ledger.phase == Phase::New;
         let owes_savepoint =
             self.unreadable.is_some() && self.brief().desired.config.get(&settings::SAVEPOINT_ON_DELETION);
-        let (steps, wake) = match self.deleted_at() {
+        let (steps, requeue_after) = match self.deleted_at() {
             Some(_) if !finalized => (Vec::new(), None),
             // Whatever it owns goes by garbage collection.
             Some(_) if is_new && !owes_savepoint => (vec![Step::RemoveFinalizer], None),
@@ -137,7 +137,7 @@ impl<'a, S: Spec> Frame<'a, S> {
             }
             _ => return None,
         };
-        Some(Plan { status: None, wake, steps, chores: Vec::new(), events: Vec::new(), memory: memory() })
+        Some(Plan { status: None, requeue_after, steps, best_effort: Vec::new(), events: Vec::new(), memory: memory() })
     }
 
     /// Why there is no spec to act on, if there is none.

@@ -6,8 +6,8 @@ use weir_core::config::settings;
 use super::order::rollback_notice;
 use super::stop::ha_unreadable;
 use super::{Goal, Host, Pass, Restore, RunRecall, Trail};
+use crate::HaStore;
 use crate::change::Class;
-use crate::facts::same_ha;
 use crate::ledger::{Gap, Launch, Phase, Run, Spec};
 use crate::verdict::Verdict;
 use crate::{Ask, Component, Event, Step};
@@ -39,7 +39,7 @@ impl<'a, H: Host> Pass<'a, H> {
             return Ok(verdict);
         }
         let gap = if let Phase::Stopped(revised) = &self.ledger.phase { revised.clone() } else { gap };
-        let stuck = self.setbacks.is_stuck() || self.before.stall(&["SubmissionFailed"]).is_some();
+        let stuck = self.retries.is_stuck() || self.before.stall(&["SubmissionFailed"]).is_some();
         let goal = match &self.brief.fallback {
             _ if self.is_edited() => &self.brief.desired,
             // A spec that cannot even be launched is no better than one that does not become stable.
@@ -76,10 +76,23 @@ impl<'a, H: Host> Pass<'a, H> {
 
     pub(super) fn cross(&mut self, goal: &'a Goal<H::Spec>, restore: Restore, gap: Gap) -> Ask<Verdict> {
         // A session's jobs do not follow it to other metadata, and must not come back as second copies if it returns.
-        let abandons = !self.has_job() && !same_ha(self.config(), &goal.config) && !self.setbacks.is_stuck();
-        if abandons && self.ha(self.config())?.is_ok_and(|ha| ha.job_graph) {
+        let given_up = self.retries.of_kind(crate::StepKind::RemoveJobGraphs).is_some_and(|it| it.count > 1);
+        let moves = !self.has_job() && HaStore::of(self.config()) != HaStore::of(&goal.config) && !given_up;
+        let abandons = moves
+            && self.ha(self.config())?.is_ok_and(|ha| ha.job_graph)
+            && match self.ha(&goal.config)? {
+                Ok(new) => !new.job_graph,
+                Err(cause) => return Ok(ha_unreadable(cause)),
+            };
+        if abandons {
             self.out.steps.push(Step::RemoveJobGraphs(self.config().clone()));
             return Ok(Verdict::working("RemovingCluster", "Removing the old cluster's jobs"));
+        }
+        if !self.has_job()
+            && HaStore::of(self.config()) != HaStore::of(&goal.config)
+            && (given_up || self.ha(self.config())?.is_err())
+        {
+            self.out.events.push(Event::warning(Component::Operator, "CleanupFailed", "The cluster's jobs cannot be removed from the high-availability metadata that it leaves. Delete that before you go back to it, or they will run again."));
         }
         let (goal, restore) = self.settle(goal, restore)?;
         self.record_gap(goal, &restore, gap)?;
@@ -193,8 +206,8 @@ impl<'a, H: Host> Pass<'a, H> {
 
     /// Holds the gap open for a few passes while its savepoint is given a resource, since only the gap remembers to.
     pub fn await_registration(&mut self) -> Option<Verdict> {
-        let step = self.out.chores.iter().find(|step| matches!(step, Step::CreateSnapshot(_)))?;
-        if self.setbacks.of(step).is_some_and(|setback| setback.count > 2) {
+        let step = self.out.best_effort.iter().find(|step| matches!(step, Step::CreateSnapshot(_)))?;
+        if self.retries.of(step).is_some_and(|failed| failed.count > 2) {
             return None;
         }
         self.out.due = Some(self.now);

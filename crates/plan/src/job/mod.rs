@@ -31,7 +31,7 @@ use std::time::Duration;
 
 use weir_api::{JobKind, JobState, JobStatus};
 use weir_core::config::{ConfigValue, FlinkConfig, Key};
-use weir_core::flink::{Job, RestError};
+use weir_core::flink::Job;
 use weir_core::render::Owner;
 
 pub use self::autoscaler::{Decision, ScalingFigures};
@@ -52,7 +52,7 @@ use crate::cluster::{Life, Pod};
 use crate::ledger::{Gap, Ledger, Phase, Run, Spec};
 use crate::time::{self, Millis};
 use crate::verdict::{Standing, Verdict};
-use crate::{Ask, Endpoint, Event, Facts, FlinkQuery, FlinkStep, Query, Setbacks, Step};
+use crate::{Ask, Endpoint, Event, Facts, FlinkStep, Retries, Step};
 
 /// Where a job runs.
 pub trait Host: Sized {
@@ -124,7 +124,7 @@ pub struct Pass<'a, H: Host> {
     pub brief: &'a Brief<H::Spec>,
     pub before: Before<'a>,
     pub facts: &'a Facts,
-    pub setbacks: &'a Setbacks,
+    pub retries: &'a Retries,
 
     pub host: H,
     pub ledger: Ledger<H::Spec>,
@@ -137,7 +137,7 @@ pub struct Pass<'a, H: Host> {
 #[derive(Default)]
 pub struct Effects {
     pub steps: Vec<Step>,
-    pub chores: Vec<Step>,
+    pub best_effort: Vec<Step>,
     pub events: Vec<Event>,
     /// The earliest time at which a decision would change with no other news.
     pub due: Option<Millis>,
@@ -192,6 +192,23 @@ impl<'a, H: Host> Pass<'a, H> {
         if let Some(verdict) = self.preflight(&seen, &order)? {
             return Ok(verdict);
         }
+        let unstopped =
+            matches!(self.run().and_then(|run| run.stop.as_ref()), None | Some(crate::ledger::Stop::Retry { .. }));
+        if H::OWNS_CLUSTER
+            && unstopped
+            && !order.goal.spec.is_suspended()
+            && self.may_be_running(&seen, true)
+            && let Err(cause) = self.facts.ha(&order.goal.config)?
+        {
+            self.set_stop(None);
+            self.keep_snapshots(&seen)?;
+            return Ok(Verdict::stalled(
+                "HaUnreadable",
+                format!(
+                    "The restart has not begun, because the next cluster's high-availability metadata cannot be read: {cause}. What runs is left running, and Weir tries again."
+                ),
+            ));
+        }
         self.out.rolling_back = order.goal.rollback;
         match self.stop(&seen, &order)? {
             Progress::Waiting(verdict) => {
@@ -228,13 +245,8 @@ impl<'a, H: Host> Pass<'a, H> {
         Endpoint { cluster: H::cluster(self).into(), config: self.config().clone() }
     }
 
-    /// The answer to a call to Flink, or the query for it.
-    pub fn flink<T>(
-        &self,
-        answer: &'a Option<Result<T, RestError>>,
-        query: impl FnOnce(String) -> FlinkQuery,
-    ) -> Ask<Result<&'a T, &'a RestError>> {
-        answer.as_ref().map(Result::as_ref).ok_or_else(|| Query::Flink(self.endpoint(), query(self.job_id())))
+    pub fn flink(&self) -> crate::engine::Flink<'a> {
+        crate::engine::Flink { facts: self.facts, cluster: H::cluster(self), config: self.config() }
     }
 
     pub fn tell_flink(&mut self, step: impl FnOnce(String) -> FlinkStep) {

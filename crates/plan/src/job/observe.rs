@@ -9,7 +9,7 @@ use super::{Host, Pass, Reach, Restore, overrides, stray};
 use crate::cluster::Life;
 use crate::ledger::Stop;
 use crate::verdict::Verdict;
-use crate::{Ask, Component, Event, FlinkQuery};
+use crate::{Ask, Component, Event};
 
 /// The name under which Flink lists a job whose `main` threw before submitting it.
 const FAILED_MAIN: &str = "(application driver)";
@@ -95,7 +95,7 @@ impl<'a, H: Host> Pass<'a, H> {
         if self.job.job_id.is_none() {
             return Ok(true);
         }
-        Ok(self.flink(&self.facts.failure, FlinkQuery::Failure)?.is_err_and(|error| error.status() == Some(404)))
+        Ok(self.flink().failure(&self.job_id())?.is_err_and(|error| error.status() == Some(404)))
     }
 
     fn found(&mut self, job: &'a Job) -> Ask<Seen<'a>> {
@@ -117,7 +117,7 @@ impl<'a, H: Host> Pass<'a, H> {
         } else if is_news {
             self.watch_job(job)?;
             // A terminal state is only ever stored together with its restore point.
-            let restore = match self.flink(&self.facts.final_checkpoints, FlinkQuery::FinalCheckpoints)? {
+            let restore = match self.flink().final_checkpoints(&self.job_id())? {
                 Ok(checkpoints) => self.final_restore(job, checkpoints)?,
                 Err(RestError::Forgotten) => self.final_restore(job, &Checkpoints::default())?,
                 Err(_) => return Ok(Seen::Ending),
@@ -144,7 +144,7 @@ impl<'a, H: Host> Pass<'a, H> {
             && job.tasks.running > 0
             && !self.trail.advanced
         {
-            self.recall.run.batch = self.flink(&self.facts.batch, FlinkQuery::Batch)?.ok().copied();
+            self.recall.run.batch = self.flink().is_batch(&self.job_id())?.ok().copied();
         }
         let configured = self.config().text(&keys::RUNTIME_MODE).is_some_and(|mode| mode.eq_ignore_ascii_case("batch"));
         Ok(configured || self.recall.run.batch == Some(true))
@@ -199,7 +199,7 @@ impl<'a, H: Host> Pass<'a, H> {
             );
         }
         // A recovered job that fails like this takes its JobManager down, so this one was newly submitted.
-        let failure = self.flink(&self.facts.failure, FlinkQuery::Failure)?.ok().and_then(Option::as_ref);
+        let failure = self.flink().failure(&self.job_id())?.ok().and_then(Option::as_ref);
         Ok(failure.is_some_and(|failure| failure.class.ends_with(FAILED_SETUP)))
     }
 

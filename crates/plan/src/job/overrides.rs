@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use weir_api::{FlinkVersion, JobState};
 use weir_core::config::{FlinkConfig, keys};
-use weir_core::flink::{Bounds, Requirements, RestError};
+use weir_core::flink::{Bounds, Requirements};
 use weir_core::version::Feature;
 
 use super::rescale::{is_adaptive, is_reactive};
 use super::{Host, Pass, Seen};
-use crate::{Ask, Component, Event, FlinkQuery, FlinkStep};
+use crate::{Ask, Component, Event, FlinkStep};
 
 pub const IGNORED: &str = "The job is running, but Flink started it without pipeline.jobvertex-parallelism-overrides. \
                            For Weir to apply them, set jobmanager.scheduler to adaptive on the job's cluster";
@@ -74,11 +74,6 @@ fn by_parallelism(config: &FlinkConfig, vertices: &BTreeMap<String, i32>) -> Fin
     }
 }
 
-/// The job has another scheduler than its configuration says, as when a session job names one.
-fn is_unsupported(error: &RestError) -> bool {
-    matches!(error, RestError::Refused { message, .. } if message.contains("does not support changing the parallelism"))
-}
-
 impl<H: Host> Pass<'_, H> {
     /// For a run that nothing has to stop. It never leads to a restart, which would only drop them again.
     pub(super) fn check_overrides(&mut self, seen: &Seen) -> Ask<()> {
@@ -88,7 +83,7 @@ impl<H: Host> Pass<'_, H> {
         match self.find_overrides(seen)? {
             Finding::Applied => self.trail.overrides = None,
             Finding::Missing(requirements) => {
-                if !self.setbacks.any() {
+                if !self.retries.any() {
                     let message =
                         "Applying the parallelism overrides in place, since Flink started the job without them";
                     self.out.events.push(Event::normal(Component::Job, "Scaling", message));
@@ -114,16 +109,16 @@ impl<H: Host> Pass<'_, H> {
             _ => return Ok(Finding::Unknown),
         }
         if is_adaptive(config) {
-            match self.flink(&self.facts.requirements, FlinkQuery::Requirements)? {
-                Ok(current) => return Ok(by_requirements(config, current)),
-                Err(error) if is_unsupported(error) => {}
+            match self.flink().requirements(&self.job_id())? {
+                Ok(Some(current)) => return Ok(by_requirements(config, current)),
+                Ok(None) => {}
                 Err(_) => return Ok(Finding::Unknown),
             }
         }
         if !seen.is_working() {
             return Ok(Finding::Unknown);
         }
-        let vertices = self.flink(&self.facts.parallelism, FlinkQuery::Parallelism)?;
+        let vertices = self.flink().parallelism(&self.job_id())?;
         Ok(vertices.map_or(Finding::Unknown, |vertices| by_parallelism(config, vertices)))
     }
 }

@@ -125,7 +125,7 @@ impl<H: Host> Pass<'_, H> {
     }
 
     /// A job that is down has nothing to lose. But one that recovers by itself is not given up for a spec that has `failed`.
-    fn may_be_running(&self, seen: &Seen, failed: bool) -> bool {
+    pub(super) fn may_be_running(&self, seen: &Seen, failed: bool) -> bool {
         match seen {
             Seen::Live { job, .. } if job.state == JobState::Cancelling => false,
             Seen::Live { .. } => seen.is_working() || self.trail.advanced || failed,

@@ -114,14 +114,21 @@ impl<H: Host> Pass<'_, H> {
 
     /// Turns a wait into a stall when its step keeps failing, or when it has gone on for too long.
     fn escalate(&mut self, verdict: Verdict) -> Verdict {
-        let steps = self.out.steps.iter().filter_map(|step| self.setbacks.of(step)).find(|it| it.count > 1);
-        let chores = self.out.chores.iter().filter_map(|step| self.setbacks.of(step)).find(|it| it.count > 1);
-        if let Some(setback) = steps.or(chores.filter(|_| verdict.standing == Standing::Ready)) {
+        let best_effort = self.out.best_effort.iter().filter(|_| verdict.standing == Standing::Ready);
+        let mut failing: Vec<_> = self
+            .out
+            .steps
+            .iter()
+            .chain(best_effort)
+            .filter_map(|step| self.retries.of(step))
+            .filter(|it| it.count > 1)
+            .collect();
+        failing.dedup_by_key(|it| it.kind);
+        if !failing.is_empty() {
             let way_out = self.way_round_detour().map(|advice| format!(" {}", advice.message)).unwrap_or_default();
-            return Verdict::stalled(
-                "Error",
-                format!("Cannot {}: {}. Weir tries again.{way_out}", setback.action, setback.cause),
-            );
+            let causes: String =
+                failing.iter().map(|it| format!("Cannot {}: {}. ", it.kind.action(), it.cause)).collect();
+            return Verdict::stalled("Error", format!("{causes}Weir tries again.{way_out}"));
         }
         if verdict.standing != Standing::Working {
             return verdict;
@@ -222,16 +229,16 @@ impl<H: Host> Pass<'_, H> {
         pace: Pace,
         remember: impl FnOnce(Recall, H) -> Memory,
     ) -> Plan<Status, Memory> {
-        let wake = Some(self.wake(pace.moved));
+        let requeue_after = Some(self.requeue_after(pace.moved));
         if self.run().is_none() || self.has_ended() {
             self.recall.run.checkpointed = None;
         }
         self.recall.run.newest = self.trail.newest;
-        let Effects { steps, chores, events, .. } = self.out;
-        Plan { status, steps, chores, events, wake, memory: remember(self.recall, self.host) }
+        let Effects { steps, best_effort, events, .. } = self.out;
+        Plan { status, steps, best_effort, events, requeue_after, memory: remember(self.recall, self.host) }
     }
 
-    fn wake(&mut self, moved: bool) -> Duration {
+    fn requeue_after(&mut self, moved: bool) -> Duration {
         let process = &self.brief.process;
         let routine = process.get(&settings::RECONCILE_INTERVAL);
         let progress = process.get(&settings::PROGRESS_CHECK_INTERVAL).min(routine);

@@ -5,7 +5,7 @@ use weir_core::flink::{Bounds, Requirements};
 use weir_core::version::Feature;
 
 use super::{Host, Pass, Seen};
-use crate::{Ask, FlinkQuery, FlinkStep, Step};
+use crate::{Ask, FlinkStep, Step};
 
 /// After this many refusals, the job is restarted instead.
 const MAX_ATTEMPTS: u32 = 3;
@@ -33,7 +33,7 @@ impl<H: Host> Pass<'_, H> {
         }
         match self.scaling(seen)? {
             Scaling::Done => self.edit_run(|run| run.rescaling = false),
-            Scaling::By(step) if self.setbacks.of(&step).is_none_or(|setback| setback.count < MAX_ATTEMPTS) => {
+            Scaling::By(step) if self.retries.of(&step).is_none_or(|failed| failed.count < MAX_ATTEMPTS) => {
                 self.out.steps.push(step);
             }
             Scaling::Unknown if self.is_patient() => {}
@@ -57,7 +57,7 @@ impl<H: Host> Pass<'_, H> {
         let current = match seen {
             _ if !by_vertex => return Ok(Scaling::Impossible),
             Seen::Ended { .. } | Seen::Ending | Seen::Gone => return Ok(Scaling::Impossible),
-            Seen::Live { .. } => self.flink(&self.facts.requirements, FlinkQuery::Requirements)?.ok(),
+            Seen::Live { .. } => self.flink().requirements(&self.job_id())?.ok().and_then(Option::as_ref),
             _ => None,
         };
         let Some(current) = current else {

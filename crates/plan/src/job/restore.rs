@@ -11,7 +11,7 @@ use weir_core::version::Feature;
 use super::overrides::Overrides;
 use super::{Goal, Host, Pass};
 use crate::Ask;
-use crate::facts::same_ha;
+use crate::HaStore;
 use crate::ledger::Spec;
 use crate::verdict::Verdict;
 
@@ -168,7 +168,7 @@ impl<'a, H: Host> Pass<'a, H> {
         let own = match config.text(&keys::JOB_ID) {
             // The next launch would look under the user's id, and not under that of the stray which Weir has followed.
             Some(chosen) if !chosen.eq_ignore_ascii_case(job) => Ok(HaContents::default()),
-            _ => self.facts.job_ha(config, job)?,
+            _ => self.facts.ha_of(config, Some(job))?,
         };
         Ok(own.map(|own| HaContents { job: own.job, newest_checkpoint: own.newest_checkpoint, ..all }))
     }
@@ -191,7 +191,7 @@ impl<'a, H: Host> Pass<'a, H> {
         let (old, new) = (self.config(), &goal.config);
         if goal.version != self.brief.deployed.version {
             Some("high-availability metadata cannot be carried to another Flink version")
-        } else if !same_ha(old, new) || old.text(&keys::JOB_ID) != new.text(&keys::JOB_ID) {
+        } else if HaStore::of(old) != HaStore::of(new) || old.text(&keys::JOB_ID) != new.text(&keys::JOB_ID) {
             Some("the new spec keeps its high-availability metadata elsewhere")
         } else {
             None

@@ -9,9 +9,9 @@ use weir_core::flink::Job;
 
 use super::overrides::{self, Overrides};
 use super::{Host, Pass, Seen, stray};
+use crate::Ask;
 use crate::time;
 use crate::verdict::{Standing, Verdict, root_cause};
-use crate::{Ask, FlinkQuery};
 
 /// How long a job must run with no restart to count as working, where no checkpoint shows it.
 const CALM: Duration = Duration::from_secs(15);
@@ -44,7 +44,7 @@ impl<H: Host> Pass<'_, H> {
 
     /// With rollback on, a wrong "stable" costs the way back, so running tasks are not enough.
     fn has_passed_trial(&mut self) -> Ask<bool> {
-        let checkpoints = self.flink(&self.facts.checkpoints, FlinkQuery::Checkpoints)?;
+        let checkpoints = self.flink().checkpoints(&self.job_id())?;
         let completed = checkpoints.ok().and_then(|checkpoints| checkpoints.completed.as_ref());
         // A rescale in place has checkpoints from before it.
         let is_new_run =
@@ -53,7 +53,7 @@ impl<H: Host> Pass<'_, H> {
             return Ok(true);
         }
 
-        let restarts = self.flink(&self.facts.counters, FlinkQuery::Counters)?.ok().map(|counters| counters.restarts);
+        let restarts = self.flink().counters(&self.job_id())?.ok().map(|counters| counters.restarts);
         let since = match self.recall.run.calm {
             Some((since, before)) if before.is_none() || restarts.is_none() || before == restarts => {
                 self.recall.run.calm = Some((since, restarts.or(before)));
@@ -62,7 +62,7 @@ impl<H: Host> Pass<'_, H> {
             _ => self.recall.run.calm.insert((self.now, restarts)).0,
         };
         self.recall.run.first_calm.get_or_insert(since);
-        let Ok(checkpointing) = self.flink(&self.facts.checkpointing, FlinkQuery::Checkpointing)? else {
+        let Ok(checkpointing) = self.flink().checkpointing(&self.job_id())? else {
             return Ok(false);
         };
         let deadline = time::after(self.ledger.since, self.setting(&settings::READINESS_TIMEOUT));
@@ -162,7 +162,7 @@ impl<H: Host> Pass<'_, H> {
     fn describe_failure(&mut self, listed: bool) -> Ask<Verdict> {
         if listed
             && self.recall.run.failure.is_none()
-            && let Ok(Some(failure)) = self.flink(&self.facts.failure, FlinkQuery::Failure)?
+            && let Ok(Some(failure)) = self.flink().failure(&self.job_id())?
         {
             self.recall.run.failure = Some(Arc::new(failure.clone()));
         }

@@ -12,7 +12,7 @@ use super::{Host, Need, Order, Pass, Restore, Seen, backoff};
 use crate::ledger::{Gap, Spec, Stop};
 use crate::time::Millis;
 use crate::verdict::{Verdict, root_cause};
-use crate::{Ask, Component, Event, FlinkQuery, FlinkStep, Step};
+use crate::{Ask, Component, Event, FlinkStep, Step};
 
 /// Flink expires a savepoint by itself; this is how much longer to wait for it to say so.
 const EXPIRY_ALLOWANCE: Duration = Duration::from_mins(1);
@@ -129,10 +129,7 @@ impl<H: Host> Pass<'_, H> {
         let operation = match seen {
             Seen::Ended { listed: false, .. } => return Ok(None),
             Seen::Absent | Seen::Displaced(_) | Seen::Blip | Seen::Down(_) | Seen::Gone => None,
-            _ => {
-                let query = |job| FlinkQuery::Savepoint { job, trigger_id: id.clone() };
-                self.flink(&self.facts.savepoint, query)?.ok()
-            }
+            _ => self.flink().savepoint(&self.job_id(), &id)?.ok(),
         };
         let cause = match (operation, seen) {
             (Some(Operation::Completed(path)), _) => {
@@ -152,8 +149,8 @@ impl<H: Host> Pass<'_, H> {
             }
             (Some(Operation::Unknown), Seen::Live { .. }) => {
                 let step = self.savepoint_step(order, id);
-                match self.setbacks.of(&step).filter(|setback| setback.count >= MAX_REQUESTS) {
-                    Some(setback) => setback.cause.clone(),
+                match self.retries.of(&step).filter(|failed| failed.count >= MAX_REQUESTS) {
+                    Some(failed) => failed.cause.clone(),
                     None => {
                         self.out.steps.push(step);
                         return waiting(self.savepoint_verdict(failures));
@@ -242,7 +239,7 @@ impl<H: Host> Pass<'_, H> {
             {
                 return self.begin_halt(false).map(Some);
             }
-            let checkpoints = self.flink(&self.facts.checkpoints, FlinkQuery::Checkpoints)?.ok();
+            let checkpoints = self.flink().checkpoints(&self.job_id())?.ok();
             let newest = checkpoints.and_then(|all| all.newest()).filter(|newest| !newest.discarded);
             return Ok(Some(match newest.and_then(|newest| newest.path.clone()) {
                 Some(path) => Progress::Done(Restore::Path(path), Gap::default()),

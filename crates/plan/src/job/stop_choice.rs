@@ -9,9 +9,9 @@ use weir_core::flink::{HaContents, Job};
 use super::rescale::is_adaptive;
 use super::stop::ha_unreadable;
 use super::{Host, Need, Order, Pass, Restore, Seen};
+use crate::Ask;
 use crate::time;
 use crate::verdict::{Standing, Verdict};
-use crate::{Ask, FlinkQuery};
 
 /// How long to wait for a better way to stop before taking a worse one, or asking for help.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -133,7 +133,7 @@ impl<H: Host> Pass<'_, H> {
 
     /// The choice for a working job whose last checkpoint is too old, or that has none to stand in for a savepoint.
     fn doubt_last_state(&mut self, job: &Job, failures: u32, can_savepoint: bool) -> Ask<Option<Choice>> {
-        let Ok(checkpointing) = self.flink(&self.facts.checkpointing, FlinkQuery::Checkpointing)? else {
+        let Ok(checkpointing) = self.flink().checkpointing(&self.job_id())? else {
             return Ok(Some(Choice::Wait(Verdict::working(
                 "AwaitingJob",
                 "Waiting for Flink to say how the job checkpoints",
@@ -154,7 +154,7 @@ impl<H: Host> Pass<'_, H> {
         if !can_savepoint || (max_age.is_none() && failures == 0) {
             return Ok(None);
         }
-        let Ok(checkpoints) = self.flink(&self.facts.checkpoints, FlinkQuery::Checkpoints)? else {
+        let Ok(checkpoints) = self.flink().checkpoints(&self.job_id())? else {
             return Ok(Some(Choice::Savepoint));
         };
         let recent = |time| max_age.is_none_or(|max_age| time::between(time, self.now) <= max_age);
@@ -174,7 +174,7 @@ impl<H: Host> Pass<'_, H> {
         if job.tasks.total == 0 || (is_adaptive(self.config()) && job.state != JobState::Running) {
             return Ok(false);
         }
-        let Ok(checkpointing) = self.flink(&self.facts.checkpointing, FlinkQuery::Checkpointing)? else {
+        let Ok(checkpointing) = self.flink().checkpointing(&self.job_id())? else {
             return Ok(false);
         };
         let struggling = job.tasks.running == 0 || self.recent_exception().is_some();

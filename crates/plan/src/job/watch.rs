@@ -7,9 +7,9 @@ use weir_api::JobState;
 use weir_core::flink::Job;
 
 use super::{Host, Pass, Seen};
+use crate::Ask;
 use crate::cluster::{Life, Pod, PodTrouble};
 use crate::time::{self, Millis};
-use crate::{Ask, FlinkQuery};
 
 /// Flink lists an ended job for an hour, so within this time of the launch an unlisted job has not been submitted.
 const SUBMISSION_WINDOW: Duration = Duration::from_mins(30);
@@ -17,7 +17,9 @@ const SUBMISSION_WINDOW: Duration = Duration::from_mins(30);
 /// The last of an unbroken series of looks, none of which has seen a task run.
 #[derive(Clone, Copy, Debug)]
 pub struct Watch {
-    at: Millis,
+    /// The reconcile that made it, unless its reads took too long to tell.
+    at: Option<Millis>,
+    asked: crate::Uptime,
     stage: Stage,
 }
 
@@ -44,7 +46,7 @@ impl Stage {
 impl<H: Host> Pass<'_, H> {
     /// Whether this pass has found that the run has not got beyond the state that it started from.
     pub fn is_untouched(&self) -> bool {
-        !self.trail.advanced && self.recall.run.watch.is_some_and(|watch| watch.at == self.now)
+        !self.trail.advanced && self.recall.run.watch.is_some_and(|watch| watch.at == Some(self.now))
     }
 
     /// Whether it is untouched, and could not complete a checkpoint in the time that its JobManager takes to shut down.
@@ -55,12 +57,17 @@ impl<H: Host> Pass<'_, H> {
     /// Extends the unbroken watch, or starts one if there is `proof` that no task has run.
     fn keep_watch(&mut self, stage: Stage, proof: impl FnOnce(&Self) -> Ask<bool>) -> Ask<bool> {
         let last = self.recall.run.watch;
-        let unbroken = last.is_some_and(|last| time::between(last.at, self.now) < last.stage.margin(stage));
+        let window = self.facts.job_window();
+        let unbroken = last.is_some_and(|last| window.answered.since(last.asked) < last.stage.margin(stage));
         if self.trail.advanced || !(unbroken || proof(self)?) {
             self.end_watch();
             return Ok(false);
         }
-        self.recall.run.watch = Some(Watch { at: self.now, stage });
+        self.recall.run.watch = Some(Watch {
+            at: (window.answered.since(window.asked) < stage.margin(stage)).then_some(self.now),
+            asked: window.asked,
+            stage,
+        });
         if self.trail.barren.is_none() {
             self.elapsed(self.now, stage.margin(stage) / 2);
         }
@@ -93,7 +100,8 @@ impl<H: Host> Pass<'_, H> {
             if !self.is_disowned()? {
                 return Ok(());
             }
-            let is_early = life == Life::First && time::between(self.ledger.since, self.now) < SUBMISSION_WINDOW;
+            let is_early =
+                life == Life::First && Duration::from_millis(self.ledger.since.abs_diff(self.now)) < SUBMISSION_WINDOW;
             self.keep_watch(Stage::SettingUp, |pass| Ok(is_early || pass.is_still_barren()?))?;
             return Ok(());
         }
@@ -115,7 +123,9 @@ impl<H: Host> Pass<'_, H> {
 
     pub(super) fn watch_job(&mut self, job: &Job) -> Ask<()> {
         let is_new = |pass: &Self| Ok(H::life(pass)? == Life::First || pass.is_still_barren()?);
-        let young = time::between(job.start_time, self.now) < Stage::SettingUp.margin(Stage::SettingUp);
+        let young =
+            Duration::from_millis(job.start_time.abs_diff(time::after(self.now, self.facts.job_window().delay)))
+                < Stage::SettingUp.margin(Stage::SettingUp);
         let is_newborn = |pass: &Self| Ok(young && is_new(pass)?);
         match job.state {
             JobState::Initializing => drop(self.keep_watch(Stage::SettingUp, is_new)?),
@@ -127,7 +137,7 @@ impl<H: Host> Pass<'_, H> {
             state => {
                 self.end_watch();
                 if !state.is_terminal()
-                    && let Ok(checkpoints) = self.flink(&self.facts.checkpoints, FlinkQuery::Checkpoints)?
+                    && let Ok(checkpoints) = self.flink().checkpoints(&self.job_id())?
                 {
                     self.trail.follow(checkpoints);
                     self.recall.run.note_checkpoints(checkpoints);

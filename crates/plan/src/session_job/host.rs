@@ -12,7 +12,7 @@ use crate::cluster::{Life, Pod};
 use crate::job::{self, Check, Goal, Host, Reach, Restore, Scaling, Seen, cancelling};
 use crate::ledger::{Gap, Phase, Spec};
 use crate::verdict::Verdict;
-use crate::{Ask, FlinkQuery, FlinkStep};
+use crate::{Ask, FlinkStep};
 
 /// How long a cluster that is said to be ready may fail to answer before status says so.
 const BLIP: Duration = Duration::from_secs(5);
@@ -66,7 +66,7 @@ impl<'a> Pass<'a, '_> {
         if !self.host.is_ready() {
             return Ok(Err(self.cluster_away()));
         }
-        let error = match self.flink(&self.facts.jobs, |_| FlinkQuery::Jobs)? {
+        let error = match self.flink().jobs()? {
             Ok(jobs) => {
                 let listed = jobs.iter().find(|job| self.job.job_id.as_ref() == Some(&job.id));
                 if listed.is_some() || self.is_disowned()? {
@@ -124,7 +124,8 @@ impl Host for Session<'_> {
 
     /// Only high availability gives a job a second life, and that has a new start time.
     fn life(pass: &job::Pass<Self>) -> Ask<Life> {
-        let listed = pass.facts.jobs.iter().flatten().flatten().find(|job| pass.job.job_id.as_ref() == Some(&job.id));
+        let listed =
+            pass.flink().jobs().into_iter().flatten().flatten().find(|job| pass.job.job_id.as_ref() == Some(&job.id));
         let as_born = listed.is_some_and(|job| pass.host.submissions.born == Some(job.start_time));
         Ok(if as_born || !pass.host.inherited.high_availability().is_on() { Life::First } else { Life::Later })
     }

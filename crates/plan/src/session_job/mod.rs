@@ -20,7 +20,7 @@ use self::submit::Submissions;
 use crate::change::Change;
 use crate::job::{self, Brief, Frame, Kept, Recall, Summary, Trail};
 use crate::verdict::{Stamp, Verdict};
-use crate::{Ask, Facts, Planner, ScalingFigures, Setbacks};
+use crate::{Ask, Facts, Planner, Retries, ScalingFigures};
 
 pub const FINALIZER: &str = "flinksessionjobs.flink.apache.org/finalizer";
 
@@ -109,13 +109,13 @@ impl<'a> SessionJobPlanner<'a> {
         &self.frame.brief().edit
     }
 
-    fn pass<'p>(&'p self, facts: &'p Facts, setbacks: &'p Setbacks) -> Pass<'p> {
+    fn pass<'p>(&'p self, facts: &'p Facts, retries: &'p Retries) -> Pass<'p> {
         let host = Session {
             cluster: self.cluster,
             inherited: &self.inheritance.config,
             submissions: self.memory.submissions.clone(),
         };
-        self.frame.pass(host, self.trail.clone().unwrap_or_default(), self.memory.job.clone(), facts, setbacks)
+        self.frame.pass(host, self.trail.clone().unwrap_or_default(), self.memory.job.clone(), facts, retries)
     }
 
     fn remember(&self, job: Recall, submissions: Submissions) -> Memory {
@@ -147,12 +147,12 @@ impl Planner for SessionJobPlanner<'_> {
     type Status = FlinkSessionJobStatus;
     type Memory = Memory;
 
-    fn plan(&self, facts: &Facts, setbacks: &Setbacks) -> Ask<Plan> {
+    fn plan(&self, facts: &Facts, retries: &Retries) -> Ask<Plan> {
         let unchanged = || self.remember(self.memory.job.clone(), self.memory.submissions.clone());
         if let Some(plan) = self.frame.formalities(unchanged) {
             return Ok(plan);
         }
-        let mut pass = self.pass(facts, setbacks);
+        let mut pass = self.pass(facts, retries);
         pass.note_outcome();
         let verdict = if let Some(verdict) = self.frame.impasse() {
             verdict
@@ -169,8 +169,8 @@ impl Planner for SessionJobPlanner<'_> {
     }
 
     fn plan_blind(&self, cause: &str) -> Plan {
-        let (facts, setbacks) = Default::default();
-        let mut pass = self.pass(&facts, &setbacks);
+        let (facts, retries) = Default::default();
+        let mut pass = self.pass(&facts, &retries);
         let verdict = pass.go_blind(cause);
         self.conclude(pass, verdict)
     }

@@ -5,8 +5,8 @@ use std::task::Poll;
 use weir_api::{Condition, FlinkDeployment, FlinkSessionJobSpec};
 
 use super::host::Session;
+use crate::Ask;
 use crate::job::{CHECKING, Check, Finding, Goal, Pass};
-use crate::{Ask, Query};
 
 impl Pass<'_, Session<'_>> {
     pub(super) fn fetch_jar(&mut self, goal: &Goal<FlinkSessionJobSpec>) -> Ask<Check> {
@@ -16,8 +16,7 @@ impl Pass<'_, Session<'_>> {
         if self.is_pausing_preflight() {
             return Ok(pending);
         }
-        let query = || Query::Jar { uri: uri.into(), config: goal.config.clone() };
-        Ok(match self.facts.jar.as_ref().ok_or_else(query)? {
+        Ok(match self.facts.jar(uri, &goal.config)? {
             Poll::Pending => pending,
             Poll::Ready(Ok(())) => Check::Passed,
             Poll::Ready(Err(why)) => {

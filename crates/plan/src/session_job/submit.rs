@@ -29,7 +29,7 @@ pub struct Submissions {
     attempt: Option<Attempt>,
     failure: Option<Failure>,
     /// Until when no attempt is known to have led to a job.
-    fruitless_until: Option<Millis>,
+    fruitless_until: Option<(Millis, crate::Uptime)>,
     /// The start time of a job that was seen as soon as it was submitted.
     pub born: Option<Millis>,
 }
@@ -63,14 +63,14 @@ impl Pass<'_, Session<'_>> {
     pub(super) fn note_outcome(&mut self) {
         let (generation, submissions) = (self.before.generation.unwrap_or_default(), &mut self.host.submissions);
         if let Some(attempt) = submissions.attempt.as_mut().filter(|attempt| attempt.outcome.is_none()) {
-            let setback = self.setbacks.of_action(Step::SUBMIT);
-            let reply = match setback {
-                Some(setback) if setback.refused => Reply::Refused,
-                None if self.setbacks.just_did_action(Step::SUBMIT) => Reply::Accepted,
+            let failed = self.retries.of_kind(crate::StepKind::Submit);
+            let reply = match failed {
+                Some(failed) if failed.refused => Reply::Refused,
+                None if self.retries.just_did(crate::StepKind::Submit) => Reply::Accepted,
                 _ => Reply::Lost,
             };
             attempt.outcome = Some((self.now, reply));
-            let cause = setback.map_or("Flink did not answer", |setback| &setback.cause).into();
+            let cause = failed.map_or("Flink did not answer", |failed| &failed.cause).into();
             let earlier = submissions.failure.take().filter(|it| it.generation == generation).map_or(0, |it| it.count);
             submissions.failure = Some(Failure { generation, at: self.now, count: earlier + 1, cause });
         }
@@ -94,7 +94,7 @@ impl Pass<'_, Session<'_>> {
             return Ok(None);
         }
         if listed.is_some() || outcome.is_some_and(|(_, reply)| reply == Reply::Accepted) {
-            let prompt = outcome.is_some_and(|(at, _)| time::between(at, self.now) < UNSEEN_MARGIN);
+            let prompt = outcome.is_some_and(|(at, _)| self.unseen_since(at) < UNSEEN_MARGIN);
             let born = listed.filter(|_| prompt).map(|job| job.start_time);
             self.host.submissions = Submissions { born, ..Default::default() };
             self.record_run(&self.job_id(), None);
@@ -158,13 +158,21 @@ impl Pass<'_, Session<'_>> {
     }
 
     fn fruitless_until(&self, submitted: Millis) -> Millis {
-        self.host.submissions.fruitless_until.map_or(submitted, |until| until.max(submitted))
+        self.host.submissions.fruitless_until.map_or(submitted, |(until, _)| until.max(submitted))
+    }
+
+    fn unseen_since(&self, since: Millis) -> Duration {
+        let window = self.facts.job_window();
+        match self.host.submissions.fruitless_until {
+            Some((until, asked)) if until == since => window.answered.since(asked),
+            _ => Duration::from_millis(since.abs_diff(time::after(self.now, window.delay))),
+        }
     }
 
     /// Whether a job that is not listed now has never been.
     fn is_fruitless(&mut self, submitted: Millis) -> Ask<bool> {
         let since = self.fruitless_until(submitted);
-        let unseen = time::between(since, self.now);
+        let unseen = self.unseen_since(since);
         let fruitless = unseen < UNSEEN_MARGIN || {
             let mut pods = self.facts.pods(Role::JobManager)?.peekable();
             unseen < LISTING_WINDOW
@@ -172,17 +180,17 @@ impl Pass<'_, Session<'_>> {
                 && pods.all(|pod| pod.running_since.is_some_and(|started| started <= since))
         };
         if fruitless {
-            self.host.submissions.fruitless_until = Some(self.now);
+            self.host.submissions.fruitless_until = Some((self.now, self.facts.job_window().asked));
         }
         Ok(fruitless)
     }
 
     /// No job runs while no JobManager does.
     fn watch_outage(&mut self, submitted: Millis) -> Ask<()> {
-        if time::between(self.fruitless_until(submitted), self.now) < UNSEEN_MARGIN {
+        if self.unseen_since(self.fruitless_until(submitted)) < UNSEEN_MARGIN {
             self.elapsed(self.now, UNSEEN_MARGIN / 4);
             if !self.facts.pods(Role::JobManager)?.any(|pod| pod.started) {
-                self.host.submissions.fruitless_until = Some(self.now);
+                self.host.submissions.fruitless_until = Some((self.now, self.facts.job_window().asked));
             }
         }
         Ok(())

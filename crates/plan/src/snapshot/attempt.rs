@@ -9,7 +9,7 @@ use weir_core::flink::{Failure, Operation, RestError, SavepointRequest};
 
 use super::{Kind, path};
 use crate::time::{self, Millis};
-use crate::{Ask, Endpoint, Facts, FlinkQuery, FlinkStep, Query, Setbacks, Step};
+use crate::{Ask, Endpoint, Facts, FlinkStep, Retries, Step};
 
 /// After this many refused requests in a row, an attempt has failed.
 const MAX_REQUESTS: u32 = 3;
@@ -56,23 +56,17 @@ impl Attempt<'_> {
     }
 
     /// `started` is when Flink started the job that runs now.
-    pub fn fate(&self, facts: &Facts, setbacks: &Setbacks, started: Option<Millis>, now: Millis) -> Ask<Fate> {
-        let (job, trigger_id) = (self.job.into(), self.id.into());
+    pub fn fate(&self, facts: &Facts, retries: &Retries, started: Option<Millis>, now: Millis) -> Ask<Fate> {
+        let flink = crate::engine::Flink { facts, cluster: &self.endpoint.cluster, config: &self.endpoint.config };
         let known = match self.kind {
-            Kind::Savepoint => {
-                let answer = self.ask(&facts.savepoint, FlinkQuery::Savepoint { job, trigger_id })?;
-                known(answer, Fate::Savepoint)
-            }
-            Kind::Checkpoint => {
-                let answer = self.ask(&facts.checkpoint, FlinkQuery::Checkpoint { job, trigger_id })?;
-                known(answer, Fate::Checkpoint)
-            }
+            Kind::Savepoint => known(flink.savepoint(self.job, self.id)?, Fate::Savepoint),
+            Kind::Checkpoint => known(flink.checkpoint(self.job, self.id)?, Fate::Checkpoint),
         };
         if let Some(fate) = known {
             return Ok(fate);
         }
-        if let Some(setback) = setbacks.of(&self.request()).filter(|setback| setback.count >= MAX_REQUESTS) {
-            return Ok(Fate::Failed(failure(setback.cause.clone())));
+        if let Some(failed) = retries.of(&self.request()).filter(|failed| failed.count >= MAX_REQUESTS) {
+            return Ok(Fate::Failed(failure(failed.cause.clone())));
         }
         // One checkpoint too many leaves nothing behind.
         if self.kind == Kind::Checkpoint {
@@ -84,12 +78,12 @@ impl Attempt<'_> {
         if time::between(self.since, now) < self.endpoint.config.get(&keys::RESULT_EXPIRY) {
             return Ok(Fate::Unheard);
         }
-        self.recollect(facts)
+        self.recollect(flink)
     }
 
     /// Flink may have forgotten the result by now, but it still names the job's newest savepoint.
-    fn recollect(&self, facts: &Facts) -> Ask<Fate> {
-        let newest = match self.ask(&facts.checkpoints, FlinkQuery::Checkpoints(self.job.into()))? {
+    fn recollect(&self, flink: crate::engine::Flink) -> Ask<Fate> {
+        let newest = match flink.checkpoints(self.job)? {
             Ok(checkpoints) => checkpoints.savepoint.as_ref().filter(|it| time::after(it.time, LEEWAY) >= self.since),
             Err(error) => return Ok(Fate::Unreachable(error.to_string())),
         };
@@ -106,13 +100,9 @@ impl Attempt<'_> {
     fn lost(&self, why: &str) -> Fate {
         Fate::Failed(failure(format!("{why}, so it may or may not have completed in {}", self.directory)))
     }
-
-    fn ask<'f, T>(&self, answer: &'f Option<T>, query: FlinkQuery) -> Ask<&'f T> {
-        answer.as_ref().ok_or_else(|| Query::Flink(self.endpoint.clone(), query))
-    }
 }
 
-fn known<T: Clone>(answer: &Result<Operation<T>, RestError>, taken: fn(T) -> Fate) -> Option<Fate> {
+fn known<T: Clone>(answer: Result<&Operation<T>, &RestError>, taken: fn(T) -> Fate) -> Option<Fate> {
     Some(match answer {
         Ok(Operation::Unknown) => return None,
         Ok(Operation::InProgress) => Fate::Pending,

@@ -9,7 +9,7 @@ use super::{Pass, Resource, path};
 use crate::job::{NEWEST_POINT, may_be_claimed, restore_paths};
 use crate::time;
 use crate::verdict::Verdict;
-use crate::{Ask, Component, Event, FlinkQuery, FlinkStep, Query, Step};
+use crate::{Ask, Component, Event, FlinkStep, Step};
 
 const WAY_OUT: &str = "To delete the resource and keep the files, set spec.savepoint.disposeOnDelete to false.";
 /// How long a new savepoint may be missing from Flink's cached statistics.
@@ -32,7 +32,7 @@ impl Pass<'_> {
             let message = format!("The files are left in {path}, since the job's checkpoints may use them");
             return Ok(self.release(Some(Event::normal(Component::Snapshot, "Cleanup", message))));
         }
-        let others = self.facts.snapshots.as_ref().ok_or(Query::Snapshots)?.iter().flatten().map(|it| Resource(it));
+        let others = self.facts.snapshots()?.into_iter().flatten().map(|it| Resource(it));
         let mut keepers = others.filter(|other| !other.is_deleting() && other.uid() != self.snapshot.uid());
         if let Some(keeper) = keepers.find(|other| other.path().is_some_and(|kept| path::is_same(kept, path))) {
             let message = format!("The savepoint is left in {path}, since {} names it too", keeper.name());
@@ -43,10 +43,10 @@ impl Pass<'_> {
         }
 
         let step = Step::Flink(target.endpoint, FlinkStep::Dispose { path: path.into() });
-        let setback = self.setbacks.of(&step).filter(|setback| setback.count > 1);
+        let failed = self.retries.of(&step).filter(|failed| failed.count > 1);
         self.steps.push(step);
         let releasing = self.release(None);
-        Ok(setback.map_or(releasing, |it| blocked(&format!("Flink cannot dispose of the savepoint: {}", it.cause))))
+        Ok(failed.map_or(releasing, |it| blocked(&format!("Flink cannot dispose of the savepoint: {}", it.cause))))
     }
 
     fn release(&mut self, event: Option<Event>) -> Verdict {
@@ -65,7 +65,7 @@ impl Pass<'_> {
                 blocked(&format!("{name} may restore from the savepoint, which is its {field}"))
             }));
         }
-        if let Some(borrower) = self.facts.borrower(path)? {
+        if let Some(borrower) = self.facts.neighbours()?.borrower(path) {
             return Ok(Some(blocked(&format!("{borrower} starts from the savepoint"))));
         }
         match target.presence(self.facts)? {
@@ -81,7 +81,7 @@ impl Pass<'_> {
 
         // A job that ends is restored from the newest that Flink lists, and Flink does not notice a disposal.
         let lagging = self.snapshot.ended().is_some_and(|ended| time::between(ended, self.now) < STATISTICS_LAG);
-        let is_newest = match target.ask(&self.facts.checkpoints, FlinkQuery::Checkpoints)? {
+        let is_newest = match target.flink(self.facts).checkpoints(target.id().unwrap_or_default())? {
             Ok(all) => all.newest().and_then(|newest| newest.path.as_ref()).is_some_and(|it| path::is_same(it, path)),
             Err(_) => return Ok(Some(self.wait(&format!("Flink does not say where {name} would restore from")))),
         };

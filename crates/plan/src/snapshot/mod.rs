@@ -2,8 +2,6 @@
 
 pub(crate) mod attempt;
 mod disposal;
-mod neighbours;
-pub(crate) mod path;
 mod report;
 mod resource;
 mod take;
@@ -15,13 +13,13 @@ use jiff::Timestamp;
 use weir_api::{Condition, FlinkStateSnapshot, FlinkStateSnapshotStatus, SnapshotState};
 use weir_core::config::{FlinkConfig, OperatorConfig, settings};
 
-pub use self::neighbours::Neighbours;
 pub use self::resource::NONCE_ANNOTATION;
 pub(crate) use self::resource::{Kind, Resource, TRIGGER_TYPE_LABEL};
 use self::target::Target;
+pub(crate) use crate::savepoint_path as path;
 use crate::time::{self, Millis};
 use crate::verdict::Verdict;
-use crate::{Ask, Event, Facts, Planner, Setbacks, Step, job};
+use crate::{Ask, Event, Facts, Planner, Retries, Step, job};
 
 pub const FINALIZER: &str = "flinkstatesnapshots.flink.apache.org/finalizer";
 
@@ -53,7 +51,7 @@ struct Pass<'a> {
     snapshot: Resource<'a>,
     now: Millis,
     facts: &'a Facts,
-    setbacks: &'a Setbacks,
+    retries: &'a Retries,
 
     status: FlinkStateSnapshotStatus,
     waiting: Option<(&'static str, Millis)>,
@@ -74,14 +72,14 @@ impl<'a> SnapshotPlanner<'a> {
         Self { snapshot: Resource(resource), operator, process, memory, now: now.as_millisecond() }
     }
 
-    fn pass<'p>(&'p self, facts: &'p Facts, setbacks: &'p Setbacks) -> Pass<'p> {
+    fn pass<'p>(&'p self, facts: &'p Facts, retries: &'p Retries) -> Pass<'p> {
         let snapshot = self.snapshot;
         Pass {
             planner: self,
             snapshot,
             now: self.now,
             facts,
-            setbacks,
+            retries,
             status: FlinkStateSnapshotStatus {
                 state: Some(snapshot.state()),
                 failures: Some(snapshot.failures()),
@@ -98,9 +96,9 @@ impl<'a> SnapshotPlanner<'a> {
     fn bare(&self, step: Option<Step>) -> Plan {
         Plan {
             status: None,
-            wake: matches!(step, Some(Step::AddFinalizer)).then_some(Duration::ZERO),
+            requeue_after: matches!(step, Some(Step::AddFinalizer)).then_some(Duration::ZERO),
             steps: step.into_iter().collect(),
-            chores: Vec::new(),
+            best_effort: Vec::new(),
             events: Vec::new(),
             memory: self.memory.clone(),
         }
@@ -111,7 +109,7 @@ impl Planner for SnapshotPlanner<'_> {
     type Status = FlinkStateSnapshotStatus;
     type Memory = Memory;
 
-    fn plan(&self, facts: &Facts, setbacks: &Setbacks) -> Ask<Plan> {
+    fn plan(&self, facts: &Facts, retries: &Retries) -> Ask<Plan> {
         let snapshot = self.snapshot;
         let finalized = snapshot.0.metadata.finalizers.iter().flatten().any(|name| name == FINALIZER);
         let may_have_data = matches!(snapshot.state(), SnapshotState::InProgress | SnapshotState::Completed);
@@ -124,7 +122,7 @@ impl Planner for SnapshotPlanner<'_> {
             _ => {}
         }
 
-        let mut pass = self.pass(facts, setbacks);
+        let mut pass = self.pass(facts, retries);
         let verdict = match snapshot.state() {
             SnapshotState::TriggerPending => pass.trigger()?,
             SnapshotState::InProgress => pass.follow()?,
@@ -135,9 +133,9 @@ impl Planner for SnapshotPlanner<'_> {
     }
 
     fn plan_blind(&self, cause: &str) -> Plan {
-        let (facts, setbacks) = Default::default();
+        let (facts, retries) = Default::default();
         let verdict = Verdict::stalled("Error", format!("Cannot read the job: {cause}. Weir tries again."));
-        self.pass(&facts, &setbacks).conclude(verdict)
+        self.pass(&facts, &retries).conclude(verdict)
     }
 
     fn backoff(&self, retry: u32) -> Duration {

@@ -65,7 +65,7 @@ impl Pass<'_> {
         let stirred = self.planner.memory.stirred.filter(|_| !moved).unwrap_or(self.now);
         let process = &self.planner.process;
         let is_final = !matches!(self.status.state, Some(SnapshotState::TriggerPending | SnapshotState::InProgress));
-        let wake = match self.due {
+        let requeue_after = match self.due {
             _ if self.snapshot.is_deleting() && self.status.state != stored.state => Some(Duration::ZERO),
             Some(due) => Some(time::between(self.now, due)),
             None if is_final && !self.snapshot.is_deleting() => None,
@@ -77,11 +77,13 @@ impl Pass<'_> {
         };
         let labels = self.stale_labels();
         Plan {
-            chores: Vec::from_iter((!labels.is_empty() && !self.snapshot.is_deleting()).then_some(Step::Label(labels))),
+            best_effort: Vec::from_iter(
+                (!labels.is_empty() && !self.snapshot.is_deleting()).then_some(Step::Label(labels)),
+            ),
             status: moved.then_some(self.status),
             steps: self.steps,
             events: self.events,
-            wake,
+            requeue_after,
             memory: Memory { waiting: self.waiting, stirred: Some(stirred), reported: Some((generation, conditions)) },
         }
     }

@@ -14,7 +14,7 @@ use super::target::{Presence, Target};
 use super::{Kind, Pass};
 use crate::time::{self, Millis};
 use crate::verdict::Verdict;
-use crate::{Ask, Component, Event, FlinkQuery, status_error};
+use crate::{Ask, Component, Event, status_error};
 
 const FIRST_RETRY: Duration = Duration::from_secs(10);
 const SLOWEST_RETRY: Duration = Duration::from_mins(5);
@@ -86,7 +86,7 @@ impl Pass<'_> {
         let presence = target.presence(self.facts)?;
         let started = if let Presence::Running(job) = presence { Some(job.start_time) } else { None };
         let attempt = self.attempt(&target, &id, self.snapshot.triggered().unwrap_or(0));
-        Ok(match (attempt.fate(self.facts, self.setbacks, started, self.now)?, presence) {
+        Ok(match (attempt.fate(self.facts, self.retries, started, self.now)?, presence) {
             (Fate::Savepoint(path), _) => self.complete(&path),
             (Fate::Checkpoint(id), _) => self.locate(&target, id)?,
             (Fate::Pending, _) => self.in_progress(),
@@ -131,7 +131,7 @@ impl Pass<'_> {
     }
 
     fn locate(&mut self, target: &Target, id: i64) -> Ask<Verdict> {
-        let why = match target.ask(&self.facts.checkpoint_path, |job| FlinkQuery::CheckpointPath { job, id })? {
+        let why = match target.flink(self.facts).checkpoint_path(target.id().unwrap_or_default(), id)? {
             Ok(Some(path)) => return Ok(self.complete(path)),
             Ok(None) => format!("it is in the JobManager's memory; set {}", keys::CHECKPOINT_DIR.name()),
             Err(_) if self.is_patient("the path", PATH_PATIENCE) => return Ok(self.in_progress()),

@@ -6,7 +6,7 @@ use weir_core::flink::Job;
 use weir_core::record::deployed_spec;
 
 use crate::job::Trail;
-use crate::{Ask, Endpoint, Facts, FlinkQuery, Query, deployment, session_job};
+use crate::{Ask, Endpoint, Facts, deployment, session_job};
 
 pub struct Target<'a> {
     pub name: &'a str,
@@ -33,8 +33,7 @@ impl<'a> Target<'a> {
         operator: &OperatorConfig,
         facts: &'a Facts,
     ) -> Ask<Option<Self>> {
-        let cluster =
-            |name: &str| facts.deployment.as_ref().map(Option::as_deref).ok_or(Query::Deployment(name.into()));
+        let cluster = |name: &str| facts.deployment(name);
         Ok(Some(match kind {
             JobKind::FlinkDeployment => {
                 let Some(cluster) = cluster(name)? else { return Ok(None) };
@@ -49,7 +48,7 @@ impl<'a> Target<'a> {
                 }
             }
             JobKind::FlinkSessionJob => {
-                let Some(job) = facts.session_job.as_ref().ok_or(Query::SessionJob(name.into()))? else {
+                let Some(job) = facts.session_job(name)? else {
                     return Ok(None);
                 };
                 let host = session_job::cluster_of(job, &Default::default());
@@ -82,13 +81,13 @@ impl<'a> Target<'a> {
         self.status?.state
     }
 
-    pub fn ask<'f, T>(&self, answer: &'f Option<T>, query: impl FnOnce(String) -> FlinkQuery) -> Ask<&'f T> {
-        answer.as_ref().ok_or_else(|| Query::Flink(self.endpoint.clone(), query(self.id().unwrap_or_default().into())))
+    pub fn flink<'f>(&'f self, facts: &'f Facts) -> crate::engine::Flink<'f> {
+        crate::engine::Flink { facts, cluster: &self.endpoint.cluster, config: &self.endpoint.config }
     }
 
-    pub fn presence(&self, facts: &'a Facts) -> Ask<Presence<'a>> {
+    pub fn presence<'f>(&'f self, facts: &'f Facts) -> Ask<Presence<'f>> {
         let Some(id) = self.id() else { return Ok(Presence::NotRunning) };
-        let listed = self.ask(&facts.jobs, |_| FlinkQuery::Jobs)?.iter().flatten().find(|job| job.id == id);
+        let listed = self.flink(facts).jobs()?.into_iter().flatten().find(|job| job.id == id);
         Ok(match listed {
             Some(job) if job.state == JobState::Running => Presence::Running(job),
             Some(job) if job.state.is_terminal() => Presence::NotRunning,

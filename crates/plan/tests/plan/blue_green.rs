@@ -10,8 +10,9 @@ use weir_api::{BlueGreenState, Condition, DesiredState, FlinkBlueGreenDeployment
 use weir_core::config::{FlinkConfig, OperatorConfig, settings};
 use weir_core::flink::Operation;
 use weir_plan::blue_green::{BlueGreenPlanner, Memory};
-use weir_plan::{Facts, Planner, Setbacks, Step};
+use weir_plan::{Answer, FlinkAnswer, Query, Step};
 
+use crate::planning::plan;
 use crate::takeover::stored;
 
 struct Namespace {
@@ -55,17 +56,16 @@ impl Namespace {
     /// Runs a pass after this many seconds, stores its status and its Ingress, and returns its other steps.
     fn pass(&mut self, seconds: i64) -> Vec<Step> {
         self.now += SignedDuration::from_secs(seconds);
-        let facts = Facts {
-            sides: Some([self.blue.clone().map(Arc::new), Some(Arc::new(self.green.clone()))]),
-            ingress: Some(Some(Box::new(self.ingress.clone()))),
-            savepoint: Some(Ok(Operation::Completed("file:/sp/new".into()))),
-            ..Facts::default()
-        };
         let planner = BlueGreenPlanner::new(&self.parent, &self.operator, &self.memory, self.now);
-        let plan = planner.plan(&facts, &Setbacks::default()).unwrap();
+        let plan = plan(&planner, |query| match query {
+            Query::Deployment(name) if name.ends_with("blue") => Answer::Deployment(self.blue.clone().map(Arc::new)),
+            Query::Deployment(_) => Answer::Deployment(Some(Arc::new(self.green.clone()))),
+            Query::Ingress => Answer::Ingress(Some(Box::new(self.ingress.clone()))),
+            _ => Answer::Flink(Ok(FlinkAnswer::Savepoint(Operation::Completed("file:/sp/new".into())))),
+        });
         (self.memory, self.wrote) = (plan.memory, plan.status.is_some());
         self.parent.status = plan.status.or(self.parent.status.take());
-        let mut steps: Vec<_> = plan.steps.into_iter().chain(plan.chores).collect();
+        let mut steps: Vec<_> = plan.steps.into_iter().chain(plan.best_effort).collect();
         steps.retain(|step| match step {
             Step::PutIngress(ingress) => {
                 self.ingress = (**ingress).clone();

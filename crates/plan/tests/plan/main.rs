@@ -2,4 +2,5 @@
 
 mod blue_green;
 mod objects;
+mod planning;
 mod takeover;

@@ -19,7 +19,9 @@ use weir_core::render::{Launch, Role};
 use weir_plan::blue_green::BlueGreenPlanner;
 use weir_plan::cluster::{Workload, ha_contents, is_ha_map};
 use weir_plan::deployment::{DeploymentPlanner, Memory};
-use weir_plan::{Facts, FlinkQuery, FlinkStep, Planner, Query, Setbacks, Step};
+use weir_plan::{Answer, FlinkAnswer, FlinkQuery, FlinkStep, Query, Step};
+
+use crate::planning::plan;
 
 const SETTLED: [(&str, &str); 7] = [
     ("autoscaled-last-state-2-2", "Running"),
@@ -91,54 +93,47 @@ impl Namespace {
     fn pass(&mut self) -> Vec<Step> {
         self.now += SignedDuration::from_mins(1);
         let planner = DeploymentPlanner::new(&self.resource, &self.operator, &self.memory, self.now);
-        let mut facts = Facts::default();
-        let plan = loop {
-            match planner.plan(&facts, &Setbacks::default()) {
-                Ok(plan) => break plan,
-                Err(query) => self.answer(query, &mut facts),
-            }
-        };
+        let plan = plan(&planner, |query| self.answer(query));
         self.wrote = plan.status.is_some();
         self.resource.status = plan.status.or(self.resource.status.take());
         self.memory = plan.memory;
-        if !self.wrote && plan.steps.is_empty() && plan.wake == Some(std::time::Duration::ZERO) {
+        if !self.wrote && plan.steps.is_empty() && plan.requeue_after == Some(std::time::Duration::ZERO) {
             // It only read the autoscaler's decision.
             return self.pass();
         }
-        [plan.steps, plan.chores].concat()
+        [plan.steps, plan.best_effort].concat()
     }
 
-    fn answer(&self, query: Query, facts: &mut Facts) {
+    fn answer(&self, query: &Query) -> Answer {
         let meta = &self.resource.metadata;
         let workload = |role: Role| {
             let has_role = |it: &&Deployment| it.metadata.labels.as_ref().unwrap()["component"] == role.as_str();
             self.deployments.iter().find(has_role).map(|it| Workload::new(it, meta.uid.as_deref().unwrap()))
         };
         match query {
-            Query::Workload(role @ Role::JobManager) => facts.job_manager = Some(workload(role)),
-            Query::Workload(role @ Role::TaskManager) => facts.task_managers = Some(workload(role)),
-            Query::Pods if self.deployments.is_empty() => facts.pods = Some(Vec::new()),
-            Query::ConfigMap if self.deployments.is_empty() => facts.config_map = Some(None),
-            Query::Probes => facts.probes = Some(Vec::new()),
-            Query::Ingress => facts.ingress = Some(None),
-            Query::Snapshots => facts.snapshots = Some(Some(Vec::new())),
-            Query::Ha(config) => {
+            Query::Workload(role) => Answer::Workload(workload(*role)),
+            Query::Pods if self.deployments.is_empty() => Answer::Pods(Vec::new()),
+            Query::ConfigMap if self.deployments.is_empty() => Answer::ConfigMap(None),
+            Query::Probes => Answer::Probes(Vec::new()),
+            Query::Ingress => Answer::Ingress(None),
+            Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
+            Query::Ha { .. } => {
                 let maps: Vec<_> =
                     self.maps.iter().filter(|map| is_ha_map(meta.name.as_deref().unwrap(), map)).cloned().collect();
-                facts.ha.push((config, Ok(ha_contents(&maps))));
+                Answer::Ha(Ok(ha_contents(&maps)))
             }
             Query::AutoscalerState => {
                 let state = self.maps.iter().find(|map| map.metadata.name.as_deref() == Some("autoscaler-orders"));
-                facts.autoscaler_state = Some(state.cloned().map(Box::new));
+                Answer::AutoscalerState(state.cloned().map(Box::new))
             }
-            Query::TimeZone => facts.time_zone = Some(jiff::tz::TimeZone::UTC),
-            Query::Flink(_, query) => self.answer_as_flink(query, facts),
+            Query::TimeZone => Answer::TimeZone(jiff::tz::TimeZone::UTC),
+            Query::Flink(_, query) => Answer::Flink(self.answer_as_flink(query)),
             other => panic!("unexpected {other:?}"),
         }
     }
 
     /// Flink agrees with what Apache's operator last saw of it.
-    fn answer_as_flink(&self, query: FlinkQuery, facts: &mut Facts) {
+    fn answer_as_flink(&self, query: &FlinkQuery) -> Result<FlinkAnswer, RestError> {
         let info = |key: &str| self.status().cluster_info.as_ref().unwrap()[key].clone();
         let job = self.status().job_status.as_ref().and_then(|job| {
             Some(Job {
@@ -149,18 +144,18 @@ impl Namespace {
                 tasks: Tasks { total: 2, running: 2, finished: 0 },
             })
         });
-        match query {
-            FlinkQuery::Jobs => facts.jobs = Some(Ok(job.into_iter().collect())),
+        Ok(match query {
+            FlinkQuery::Jobs => FlinkAnswer::Jobs(job.into_iter().collect()),
             FlinkQuery::Release => {
-                facts.release = Some(Ok(Release { version: info("flink-version"), revision: info("flink-revision") }));
+                FlinkAnswer::Release(Release { version: info("flink-version"), revision: info("flink-revision") })
             }
-            FlinkQuery::JobMetrics { .. } => facts.job_metrics = Some(Err(RestError::Unreachable("no metrics".into()))),
-            FlinkQuery::Registered => facts.registered = Some(Ok(1)),
-            FlinkQuery::Batch(_) => facts.batch = Some(Ok(false)),
-            FlinkQuery::Exceptions(_) => facts.exceptions = Some(Ok(Vec::new())),
-            FlinkQuery::Checkpoints(_) => facts.checkpoints = Some(Ok(Default::default())),
+            FlinkQuery::JobMetrics { .. } => return Err(RestError::Unreachable("no metrics".into())),
+            FlinkQuery::Registered => FlinkAnswer::Registered(1),
+            FlinkQuery::Batch(_) => FlinkAnswer::Batch(false),
+            FlinkQuery::Exceptions(_) => FlinkAnswer::Exceptions(Vec::new()),
+            FlinkQuery::Checkpoints(_) => FlinkAnswer::Checkpoints(Default::default()),
             other => panic!("unexpected {other:?}"),
-        }
+        })
     }
 }
 
@@ -251,10 +246,12 @@ fn an_earlier_weirs_other_kinds_are_recorded_as_they_were() {
 
     let pair: FlinkBlueGreenDeployment = stored(&format!("{BY_WEIR}/blue-green"), "FlinkBlueGreenDeployment").remove(0);
     let side: FlinkDeployment = stored(&format!("{BY_WEIR}/blue-green"), "FlinkDeployment").remove(0);
-    let facts = Facts { sides: Some([Some(Arc::new(side)), None]), ingress: Some(None), ..Facts::default() };
     let (operator, memory) = (Arc::new(OperatorConfig::chart_defaults()), Default::default());
     let planner = BlueGreenPlanner::new(&pair, &operator, &memory, "2027-01-01T00:00:00Z".parse().unwrap());
-    let plan = planner.plan(&facts, &Setbacks::default()).unwrap();
+    let plan = plan(&planner, |query| match query {
+        Query::Deployment(name) => Answer::Deployment(name.ends_with("blue").then(|| Arc::new(side.clone()))),
+        _ => Answer::Ingress(None),
+    });
     assert!(plan.status.is_none() && plan.steps.is_empty(), "{:?}, {:?}", plan.status, plan.steps);
 }
 

@@ -7,7 +7,7 @@ use weir_api::{FlinkVersion, JobState};
 use weir_core::config::{FlinkConfig, keys};
 use weir_core::flink::Submission;
 
-use super::{Config, Ground, Ha};
+use super::{Config, GroundTruth, Ha};
 use crate::manifest::{Build, JARS, VERTEX};
 use crate::storage::Record;
 use crate::{MINUTE, SECOND, Time};
@@ -166,7 +166,7 @@ impl Job {
     }
 
     /// Returns whether the job could not be set up.
-    pub fn tick(&mut self, config: &Config, ha: &mut Ha, ground: &mut Ground) -> bool {
+    pub fn tick(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) -> bool {
         let now = ground.now;
         while let Some(index) = self.triggers.iter().position(|it| it.result.is_none() && it.due <= now) {
             self.complete_trigger(index, config, ha, ground);
@@ -187,7 +187,7 @@ impl Job {
         false
     }
 
-    fn set_up(&mut self, config: &Config, ha: &mut Ha, ground: &mut Ground) -> bool {
+    fn set_up(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) -> bool {
         let program = self.program.clone();
         let entry = ha.jobs.get_mut(&program.id).filter(|_| config.high_availability);
         let recovered = entry.as_ref().and_then(|entry| entry.checkpoint.clone());
@@ -220,7 +220,7 @@ impl Job {
         self.next = Some(now + 3 * SECOND);
     }
 
-    fn run_tasks(&mut self, ground: &mut Ground) {
+    fn run_tasks(&mut self, ground: &mut GroundTruth) {
         if ground.now < ground.cut_off_until {
             self.next = Some(ground.cut_off_until + 3 * SECOND);
             return;
@@ -234,7 +234,7 @@ impl Job {
         self.next = Some(ground.now + if self.program.build == Build::Batch { 8 * SECOND } else { 2 * SECOND });
     }
 
-    fn work(&mut self, config: &Config, ha: &mut Ha, ground: &mut Ground) {
+    fn work(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) {
         self.next = Some(ground.now + CHECKPOINT_INTERVAL);
         match self.program.build {
             Build::Batch => self.end(JobState::Finished, config, ha, ground),
@@ -245,12 +245,12 @@ impl Job {
         }
     }
 
-    fn write(&mut self, path: String, ground: &mut Ground) -> Record {
+    fn write(&mut self, path: String, ground: &mut GroundTruth) -> Record {
         self.next_id += 1;
         ground.storage.write(path, self.next_id - 1, ground.now, self.lineage.unwrap_or_default())
     }
 
-    pub fn checkpoint(&mut self, config: &Config, ha: &mut Ha, ground: &mut Ground) -> Record {
+    pub fn checkpoint(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) -> Record {
         let record = self.write(format!("/cp/{}/chk-{}", self.program.id, self.next_id), ground);
         if let Some(subsumed) = self.owned.replace(record.path.clone()).filter(|path| *path != record.path) {
             ground.storage.delete(&subsumed);
@@ -273,7 +273,7 @@ impl Job {
         }
     }
 
-    fn complete_trigger(&mut self, index: usize, config: &Config, ha: &mut Ha, ground: &mut Ground) {
+    fn complete_trigger(&mut self, index: usize, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) {
         if !self.tasks_run
             || ground.storage.savepoints_fail
             || matches!(self.program.build, Build::Batch | Build::Restarts)
@@ -309,7 +309,7 @@ impl Job {
         }
     }
 
-    pub fn cancel(&mut self, ground: &Ground) {
+    pub fn cancel(&mut self, ground: &GroundTruth) {
         if !self.state.is_terminal() && self.state != JobState::Cancelling {
             let hangs = self.tasks_run && self.program.build == Build::Hangs;
             (self.state, self.tasks_run) = (JobState::Cancelling, false);
@@ -318,7 +318,7 @@ impl Job {
         }
     }
 
-    pub fn end(&mut self, state: JobState, config: &Config, ha: &mut Ha, ground: &mut Ground) {
+    pub fn end(&mut self, state: JobState, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) {
         ground.trace.note(ground.now, format_args!("flink     job {:.6} is {state}", self.program.id));
         (self.state, self.tasks_run, self.ended) = (state, false, Some(ground.now));
         if let Some(owned) = self.owned.take().filter(|_| state == JobState::Finished || !self.program.retained) {

@@ -1,20 +1,22 @@
-//! Flink: a JobManager process, its jobs, and the high-availability metadata that outlives both.
+//! Flink: a JobManager process and its jobs.
 
+mod ha;
 mod job;
 mod rest;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use weir_api::{FlinkVersion, JobState};
 use weir_core::config::{FlinkConfig, keys};
-use weir_core::flink::HaContents;
 use weir_plan::Blueprint;
 
+use self::ha::HaJob;
+pub use self::ha::{Ha, QUORUMS, Store, Stores};
 pub use self::job::{Job, Program};
 use crate::manifest::Build;
 use crate::promises::Lines;
-use crate::storage::{Record, Storage};
+use crate::storage::Storage;
 use crate::trace::Trace;
 use crate::{MINUTE, SECOND, Time};
 
@@ -23,7 +25,7 @@ const JOB_STORE_EXPIRY: Time = 60 * MINUTE;
 
 /// What every cluster shares.
 #[derive(Default)]
-pub struct Ground {
+pub struct GroundTruth {
     pub now: Time,
     pub storage: Storage,
     pub lines: Lines,
@@ -34,15 +36,24 @@ pub struct Ground {
     pub cut_off_until: Time,
     /// Until then, a job's master does not answer its JobManager, which leaves the job out of its list.
     pub muted_until: Time,
+    /// From when until when the operator cannot reach either ZooKeeper. Flink still can, as behind a network policy.
+    pub zookeeper_outage: Range<Time>,
     pub cancels_at_once: bool,
     /// Every job is offered more than it can ever read.
     pub overloaded: bool,
+}
+
+impl GroundTruth {
+    pub fn is_unreadable(&self, store: Store) -> bool {
+        store != Store::ConfigMaps && self.zookeeper_outage.contains(&self.now)
+    }
 }
 
 /// A cluster's configuration file.
 #[derive(Debug)]
 pub struct Config {
     pub high_availability: bool,
+    pub store: Store,
     pub adaptive: bool,
     pub version: Option<FlinkVersion>,
     pub result_store: String,
@@ -63,50 +74,12 @@ impl Config {
         });
         Self {
             high_availability: config.high_availability().is_on(),
+            store: Store::of(&config),
             adaptive: config.is_set(&keys::SCHEDULER) || config.is_set(&keys::SCHEDULER_MODE),
             version: spec.flink_version,
             result_store: if spec.job.is_some() { launch.result_store_id.clone() } else { String::new() },
             application,
         }
-    }
-}
-
-#[derive(Default)]
-pub struct Ha {
-    /// The cluster's own ConfigMap, for leader election.
-    pub exists: bool,
-    pub jobs: BTreeMap<String, HaJob>,
-    /// The result store is on the file system, so it survives the deletion of the rest.
-    results: BTreeSet<(String, String)>,
-}
-
-#[derive(Default)]
-pub struct HaJob {
-    pub graph: Option<Arc<Program>>,
-    pub checkpoint: Option<Record>,
-    /// The Flink that wrote it.
-    version: Option<FlinkVersion>,
-}
-
-impl Ha {
-    pub fn contents(&self) -> HaContents {
-        HaContents {
-            job: !self.jobs.is_empty(),
-            newest_checkpoint: self.jobs.values().filter_map(|job| Some(job.checkpoint.as_ref()?.id)).max(),
-            job_graph: self.jobs.values().any(|job| job.graph.is_some()),
-            anything: self.exists || !self.jobs.is_empty(),
-        }
-    }
-
-    pub fn contents_of(&self, job: &str) -> HaContents {
-        let entry = self.jobs.get(job);
-        let newest_checkpoint = entry.and_then(|entry| Some(entry.checkpoint.as_ref()?.id));
-        HaContents { job: entry.is_some(), newest_checkpoint, ..self.contents() }
-    }
-
-    pub fn erase(&mut self) {
-        self.exists = false;
-        self.jobs.clear();
     }
 }
 
@@ -129,7 +102,7 @@ impl JobManager {
         self.jobs.iter().filter_map(Job::next_event).chain(self.starts_at).chain(self.exits_at).min()
     }
 
-    pub fn tick(&mut self, ha: &mut Ha, ground: &mut Ground) {
+    pub fn tick(&mut self, ha: &mut Ha, ground: &mut GroundTruth) {
         let now = ground.now;
         if self.starts_at.take_if(|at| *at <= now).is_some() {
             self.start(ha, ground);
@@ -143,7 +116,7 @@ impl JobManager {
         self.jobs.retain(|job| job.ended.is_none_or(|ended| now < ended + JOB_STORE_EXPIRY));
     }
 
-    fn start(&mut self, ha: &mut Ha, ground: &mut Ground) {
+    fn start(&mut self, ha: &mut Ha, ground: &mut GroundTruth) {
         let config = self.config.clone();
         let has_result = |ha: &Ha, id: &str| ha.results.contains(&(config.result_store.clone(), id.into()));
         let mut application = config.application.clone();

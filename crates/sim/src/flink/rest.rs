@@ -5,10 +5,10 @@ use weir_core::flink::{
     self as view, Bounds, Checkpointing, Checkpoints, Exception, Failure, JobCounters, JobMetrics, MemoryMetrics,
     Operation, Release, RestError, Snapshot, SourceMetrics, Spread, Tasks, VertexMetrics,
 };
-use weir_plan::{Facts, FlinkQuery, FlinkStep};
+use weir_plan::{FlinkAnswer, FlinkQuery, FlinkStep};
 
 use super::job::{CHECKPOINT_INTERVAL, Purpose};
-use super::{Ground, Job, JobManager};
+use super::{GroundTruth, Job, JobManager};
 use crate::manifest::{Build, VERTEX};
 use crate::storage::Record;
 use crate::{SECOND, Time};
@@ -20,11 +20,6 @@ fn not_found() -> RestError {
     RestError::Refused { status: 404, message: "no such job".into() }
 }
 
-fn not_adaptive() -> RestError {
-    let message = "The DefaultScheduler does not support changing the parallelism without a job restart.";
-    RestError::Refused { status: 500, message: message.into() }
-}
-
 fn stale() -> RestError {
     RestError::Stale("the cache is behind".into())
 }
@@ -34,80 +29,67 @@ fn failure(message: &str) -> Failure {
 }
 
 impl JobManager {
-    pub fn answer(this: Result<&Self, RestError>, query: FlinkQuery, ground: &Ground, facts: &mut Facts) {
-        let job = |id: &str| this.clone()?.jobs.iter().find(|job| job.program.id == id).ok_or_else(not_found);
-        match query {
-            FlinkQuery::Release => {
-                facts.release = Some(this.map(|_| Release { version: "1.20.3".into(), revision: "model".into() }));
-            }
-            FlinkQuery::Registered => {
-                facts.registered = Some(this.map(|it| it.jobs.iter().any(|job| job.tasks_run).into()))
-            }
+    pub fn answer(&self, query: &FlinkQuery, ground: &GroundTruth) -> Result<FlinkAnswer, RestError> {
+        let job = |id: &str| self.jobs.iter().find(|job| job.program.id == id).ok_or_else(not_found);
+        Ok(match query {
+            FlinkQuery::Release => FlinkAnswer::Release(Release { version: "1.20.3".into(), revision: "model".into() }),
+            FlinkQuery::Registered => FlinkAnswer::Registered(self.jobs.iter().any(|job| job.tasks_run).into()),
             FlinkQuery::Jobs => {
                 let listed = |job: &&Job| job.state.is_terminal() || ground.now >= ground.muted_until;
-                facts.jobs = Some(this.map(|this| this.jobs.iter().filter(listed).map(Job::overview).collect()));
+                FlinkAnswer::Jobs(self.jobs.iter().filter(listed).map(Job::overview).collect())
             }
             FlinkQuery::Failure(id) => {
-                let class = |job: &Job| {
-                    if job.setup_failed { "flink.JobInitializationException" } else { "flink.JobException" }
-                };
-                facts.failure = Some(
-                    job(&id).map(|job| Some(Failure { class: class(job).into(), ..failure("it is a bad build") })),
-                );
+                let class =
+                    if job(id)?.setup_failed { "flink.JobInitializationException" } else { "flink.JobException" };
+                FlinkAnswer::Failure(Some(Failure { class: class.into(), ..failure("it is a bad build") }))
             }
-            FlinkQuery::Batch(id) => facts.batch = Some(job(&id).map(|job| job.program.build == Build::Batch)),
+            FlinkQuery::Batch(id) => FlinkAnswer::Batch(job(id)?.program.build == Build::Batch),
             FlinkQuery::Exceptions(id) => {
                 let exception = |time| Exception { time, failure: failure("a task failed"), ..Default::default() };
-                facts.exceptions = Some(job(&id).map(|job| job.last_exception.map(exception).into_iter().collect()));
+                FlinkAnswer::Exceptions(job(id)?.last_exception.map(exception).into_iter().collect())
             }
-            FlinkQuery::Checkpoints(id) => facts.checkpoints = Some(job(&id).and_then(|job| job.statistics(ground))),
+            FlinkQuery::Checkpoints(id) => FlinkAnswer::Checkpoints(job(id)?.statistics(ground)?),
             FlinkQuery::FinalCheckpoints(id) => {
                 let settled = |job: &&Job| job.ended.is_some_and(|ended| ground.now > ended + CACHE);
-                let job = job(&id).and_then(|job| Some(job).filter(settled).ok_or_else(stale));
-                facts.final_checkpoints = Some(job.and_then(|job| job.statistics(ground)));
+                FlinkAnswer::Checkpoints(Some(job(id)?).filter(settled).ok_or_else(stale)?.statistics(ground)?)
             }
             FlinkQuery::Checkpointing(id) => {
-                facts.checkpointing = Some(job(&id).map(|job| Checkpointing {
-                    interval: (job.program.build != Build::Batch).then_some(CHECKPOINT_INTERVAL.unsigned_abs()),
-                    retained_on_cancel: job.program.retained,
-                }));
+                let program = &job(id)?.program;
+                FlinkAnswer::Checkpointing(Checkpointing {
+                    interval: (program.build != Build::Batch).then_some(CHECKPOINT_INTERVAL.unsigned_abs()),
+                    retained_on_cancel: program.retained,
+                })
             }
             FlinkQuery::Counters(id) => {
-                let counters =
-                    |job: &Job| JobCounters { restarts: job.restarts, completed_checkpoints: job.checkpoints };
-                facts.counters = Some(job(&id).map(counters));
+                let job = job(id)?;
+                FlinkAnswer::Counters(JobCounters { restarts: job.restarts, completed_checkpoints: job.checkpoints })
             }
-            FlinkQuery::JobMetrics { job: id, .. } => facts.job_metrics = Some(job(&id).map(|job| job.metrics(ground))),
+            FlinkQuery::JobMetrics { job: id, .. } => FlinkAnswer::JobMetrics(job(id)?.metrics(ground)),
             FlinkQuery::Requirements(id) => {
-                let bounds = |job: &Job| [(VERTEX.into(), Bounds { lower: 1, upper: job.parallelism })].into();
-                let adaptive = this.as_ref().is_ok_and(|this| this.config.adaptive);
-                facts.requirements =
-                    Some(job(&id).and_then(|job| adaptive.then(|| bounds(job)).ok_or_else(not_adaptive)));
+                let bounds = Bounds { lower: 1, upper: job(id)?.parallelism };
+                FlinkAnswer::Requirements(self.config.adaptive.then(|| [(VERTEX.into(), bounds)].into()))
             }
             FlinkQuery::Parallelism(id) => {
-                let sizes = |job: &Job| job.has_graph.then(|| (VERTEX.into(), job.parallelism)).into_iter().collect();
-                facts.parallelism = Some(job(&id).map(sizes));
+                let job = job(id)?;
+                FlinkAnswer::Parallelism(job.has_graph.then(|| (VERTEX.into(), job.parallelism)).into_iter().collect())
             }
-            FlinkQuery::Savepoint { job: id, trigger_id } => {
-                let operation =
-                    job(&id).map_or(Operation::Unknown, |job| job.operation(&trigger_id, ground.now, str::to_owned));
-                facts.savepoint = Some(this.map(|_| operation));
-            }
+            FlinkQuery::Savepoint { job: id, trigger_id } => FlinkAnswer::Savepoint(
+                job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, ground.now, str::to_owned)),
+            ),
             FlinkQuery::Checkpoint { job: id, trigger_id } => {
                 let number = |path: &str| path.rsplit('-').next().and_then(|id| id.parse().ok()).unwrap_or(0);
-                let operation =
-                    job(&id).map_or(Operation::Unknown, |job| job.operation(&trigger_id, ground.now, number));
-                facts.checkpoint = Some(this.map(|_| operation));
+                FlinkAnswer::Checkpoint(
+                    job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, ground.now, number)),
+                )
             }
             FlinkQuery::CheckpointPath { job: id, id: number } => {
-                let listed = job(&id)
-                    .and_then(|job| job.statistics(ground)?.completed.filter(|it| it.id >= number).ok_or_else(stale));
-                facts.checkpoint_path = Some(listed.map(|_| Some(format!("/cp/{id}/chk-{number}"))));
+                job(id)?.statistics(ground)?.completed.filter(|it| it.id >= *number).ok_or_else(stale)?;
+                FlinkAnswer::CheckpointPath(Some(format!("/cp/{id}/chk-{number}")))
             }
-        }
+        })
     }
 
-    pub fn obey(&mut self, step: &FlinkStep, ground: &mut Ground) -> Result<(), RestError> {
+    pub fn obey(&mut self, step: &FlinkStep, ground: &mut GroundTruth) -> Result<(), RestError> {
         let now = ground.now;
         match step {
             FlinkStep::Stop { job, request, .. } => self.job(job)?.trigger(&request.trigger_id, Purpose::Stop, now),
@@ -143,7 +125,7 @@ impl Job {
     }
 
     /// The algorithm has a model of its own. Here a job either has no metrics, or needs all the tasks that it may have.
-    fn metrics(&self, ground: &Ground) -> JobMetrics {
+    fn metrics(&self, ground: &GroundTruth) -> JobMetrics {
         if !ground.overloaded {
             return JobMetrics::default();
         }
@@ -163,7 +145,7 @@ impl Job {
         JobMetrics { running_since: Some(self.started), vertices: vec![vertex], slots_used: None, memory: Some(memory) }
     }
 
-    fn statistics(&self, ground: &Ground) -> Result<Checkpoints, RestError> {
+    fn statistics(&self, ground: &GroundTruth) -> Result<Checkpoints, RestError> {
         if !self.has_graph && !self.main_failed {
             return Err(if self.ended.is_some() { RestError::Forgotten } else { stale() });
         }

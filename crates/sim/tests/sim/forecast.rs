@@ -282,6 +282,14 @@ fn the_edit_that_a_stall_advises_keeps_the_state() {
 }
 
 #[test]
+fn a_savepoint_that_is_due_for_disposal_is_no_obstacle() {
+    let manifest = Manifest::job(Savepoint).with(Manifest::LEGACY_SNAPSHOTS).with(Manifest::KEEP_ONE);
+    Story::of(manifest).edit(release, Restart, Some(NewSavepoint)).edit(release, Restart, Some(NewSavepoint));
+    let mut story = Story::of(Manifest::job(Savepoint).with(Manifest::LEGACY_SNAPSHOTS));
+    story.after([Edit(release)]).after([Edit(release)]).edit(|it| it.settings.push(Manifest::KEEP_ONE), Nothing, None);
+}
+
+#[test]
 fn a_move_in_flight_is_finished() {
     for kind in KINDS {
         let mut story = Story::of(kind(Savepoint));

@@ -19,7 +19,7 @@ use super::overrides::Overrides;
 use super::{Host, Pass, Seen};
 use crate::ledger::Spec;
 use crate::time::{self, Millis};
-use crate::{Ask, Component, Event, Facts, FlinkQuery, Query, Step};
+use crate::{Ask, Component, Event, Facts, Step};
 
 /// What the autoscaler knows of a spec that has it on.
 #[derive(Clone, Debug)]
@@ -65,8 +65,8 @@ struct Stored {
 
 impl Stored {
     fn read(facts: &Facts, kind: JobKind, owner: &Owner) -> Ask<Self> {
-        let found = facts.autoscaler_state.as_ref().ok_or(Query::AutoscalerState)?;
-        let mut map = found.as_deref().cloned().unwrap_or_default();
+        let found = facts.autoscaler_state()?;
+        let mut map = found.cloned().unwrap_or_default();
         let owners = map.metadata.owner_references.get_or_insert_default();
         let foreign = owners.iter().any(|it| it.kind != kind.as_str());
         if !owners.iter().any(|it| it.uid == owner.uid) {
@@ -114,7 +114,7 @@ impl<H: Host> Pass<'_, H> {
             self.report_unstored();
             self.recall.autoscaler.decision = Decision::read(stored.data());
         } else if stored.data().is_empty()
-            || self.setbacks.of_action(Step::STORE_AUTOSCALER_STATE).is_some_and(|it| it.count > 2)
+            || self.retries.of_kind(crate::StepKind::PutAutoscalerState).is_some_and(|it| it.count > 2)
         {
             let wiped = Some(self.generation);
             self.recall.autoscaler = ScalerRecall { decision: Decision::none(), wiped, ..Default::default() };
@@ -143,8 +143,8 @@ impl<H: Host> Pass<'_, H> {
         }
 
         let timeout = mission.settings.rest_timeout;
-        let metrics = self.flink(&self.facts.job_metrics, |job| FlinkQuery::JobMetrics { job, timeout })?;
-        let zone = self.facts.time_zone.clone().ok_or(Query::TimeZone)?;
+        let metrics = self.flink().metrics(&self.job_id(), timeout)?;
+        let zone = self.facts.time_zone()?.clone();
         let stored = Stored::read(self.facts, H::KIND, self.owner)?;
         let mut data = stored.data().clone();
         let mut report = match metrics {
@@ -191,16 +191,16 @@ impl<H: Host> Pass<'_, H> {
             self.out.due = Some(self.now);
         }
         if data != *stored.data() {
-            self.out.chores.push(stored.with(data));
+            self.out.best_effort.push(stored.with(data));
         }
         self.publish(mission, report);
         Ok(())
     }
 
     fn report_unstored(&mut self) {
-        let setback = self.setbacks.of_action(Step::STORE_AUTOSCALER_STATE);
-        if let Some((mission, setback)) = self.brief.autoscaler.as_ref().zip(setback) {
-            self.publish(mission, Report::failed(format!("its state cannot be stored: {}", setback.cause)));
+        let failed = self.retries.of_kind(crate::StepKind::PutAutoscalerState);
+        if let Some((mission, failed)) = self.brief.autoscaler.as_ref().zip(failed) {
+            self.publish(mission, Report::failed(format!("its state cannot be stored: {}", failed.cause)));
         }
     }
 

@@ -13,7 +13,7 @@ use crate::job::{Host, Pass};
 use crate::ledger::Spec;
 use crate::snapshot::{Kind, Resource};
 use crate::time::{self, Millis};
-use crate::{Ask, Component, Event, Query};
+use crate::{Ask, Component, Event};
 
 /// When a schedule next fires after its baseline.
 #[derive(Debug)]
@@ -61,7 +61,7 @@ impl<H: Host> Pass<'_, H> {
             Some(Schedule::Never) => None,
             Some(Schedule::Every(interval)) => Some(time::after(baseline, interval)),
             Some(Schedule::At(cron)) => {
-                let zone = self.facts.time_zone.as_ref().ok_or(Query::TimeZone)?;
+                let zone = self.facts.time_zone()?;
                 cron.after(Timestamp::from_millisecond(baseline).unwrap_or_default(), zone)
                     .map(Timestamp::as_millisecond)
             }

@@ -30,7 +30,7 @@ impl<H: Host> Pass<'_, H> {
             Kind::Savepoint => self.job.savepoint_info.get_or_insert_default().format_type = Some(format),
             Kind::Checkpoint => self.job.checkpoint_info.get_or_insert_default().format_type = Some(type_),
         }
-        self.out.chores.push(self.request(&trigger));
+        self.out.best_effort.push(self.request(&trigger));
         self.poll_since(self.now);
         Ok(())
     }
@@ -48,14 +48,14 @@ impl<H: Host> Pass<'_, H> {
                 return Ok(());
             }
         };
-        let fate = self.attempt(&trigger).fate(self.facts, self.setbacks, started, self.now)?;
+        let fate = self.attempt(&trigger).fate(self.facts, self.retries, started, self.now)?;
         let is_ours = self.nonce_in(&trigger).is_some();
         match fate {
             Fate::Savepoint(location) => self.complete_legacy(&trigger, Some(location)),
             Fate::Checkpoint(_) => self.complete_legacy(&trigger, None),
             Fate::Failed(failure) => self.fail_legacy(trigger, &cause(&failure), started.is_some()),
             Fate::Unheard if is_ours && seen.is_working() => {
-                self.out.chores.push(self.request(&trigger));
+                self.out.best_effort.push(self.request(&trigger));
                 self.poll_since(trigger.since);
             }
             Fate::Unheard => self.fail_legacy(trigger, "Flink does not know of it", started.is_some()),

@@ -19,12 +19,12 @@ use self::due::Slot;
 pub use self::retention::{NEWEST_POINT, may_be_claimed, restore_paths};
 use self::trigger::Trigger;
 use super::{Host, Pass, Seen, poll_interval};
+use crate::Ask;
 use crate::change::Class;
 use crate::ledger::Spec;
 use crate::snapshot::{Kind, Resource};
 use crate::time::{self, Millis};
 use crate::verdict::Verdict;
-use crate::{Ask, Query};
 
 /// How long a snapshot that has been asked for may take to begin, and still be waited for.
 const START_ALLOWANCE: Duration = Duration::from_secs(30);
@@ -127,7 +127,7 @@ impl<'a, H: Host> Pass<'a, H> {
     }
 
     fn catalog(&self) -> Ask<Option<&'a [Arc<FlinkStateSnapshot>]>> {
-        self.facts.snapshots.as_ref().map(Option::as_deref).ok_or(Query::Snapshots)
+        self.facts.snapshots()
     }
 
     /// The job's own, as of a moment ago.

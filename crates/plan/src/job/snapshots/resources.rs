@@ -26,7 +26,7 @@ impl<H: Host> Pass<'_, H> {
             let nonce = self.wanted_nonce(trigger.kind).filter(|_| trigger.cause == TriggerType::Manual);
             snapshot.metadata.annotations = nonce.map(|nonce| [(NONCE_ANNOTATION.into(), nonce.to_string())].into());
             trigger.store(&mut self.job);
-            self.out.chores.push(Step::CreateSnapshot(Box::new(snapshot)));
+            self.out.best_effort.push(Step::CreateSnapshot(Box::new(snapshot)));
             self.poll_since(trigger.since);
         }
         Ok(())
@@ -37,8 +37,8 @@ impl<H: Host> Pass<'_, H> {
         let savepoint = snapshot.spec.savepoint.get_or_insert_default();
         (savepoint.path, savepoint.already_exists) = (Some(path.into()), Some(true));
         let step = Step::CreateSnapshot(Box::new(snapshot));
-        if self.recall.snapshots.registered.replace(time) != Some(time) || self.setbacks.of(&step).is_some() {
-            self.out.chores.push(step);
+        if self.recall.snapshots.registered.replace(time) != Some(time) || self.retries.of(&step).is_some() {
+            self.out.best_effort.push(step);
         }
     }
 

@@ -64,7 +64,7 @@ impl<'a, H: Host> Pass<'a, H> {
                         && !files.map_or(Ok(false), |it| self.is_needed(it))?
                     {
                         let (name, uid) = (snapshot.name().into(), snapshot.uid().into());
-                        self.out.chores.push(Step::DeleteSnapshot { name, uid });
+                        self.out.best_effort.push(Step::DeleteSnapshot { name, uid });
                     }
                 }
             }
@@ -96,8 +96,8 @@ impl<'a, H: Host> Pass<'a, H> {
                 && !self.recall.snapshots.undisposed.iter().any(|(failed, _)| failed == location)
             {
                 // Failing twice in a row would stall the job, which has nothing wrong with it.
-                if self.setbacks.of(&self.disposal(location)).is_none() {
-                    self.out.chores.push(self.disposal(location));
+                if self.retries.of(&self.disposal(location)).is_none() {
+                    self.out.best_effort.push(self.disposal(location));
                     self.recall.snapshots.disposing = Some(location.into());
                 }
                 self.poll_since(self.now);
@@ -115,12 +115,12 @@ impl<'a, H: Host> Pass<'a, H> {
         }
         let Some(location) = self.recall.snapshots.disposing.take() else { return };
         let step = self.disposal(&location);
-        if self.setbacks.just_did(&step) {
+        if self.retries.just_did(step.kind()) {
             self.forget_savepoint(&location);
             let info = self.job.savepoint_info.get_or_insert_default();
             info.last_savepoint.take_if(|last| last.location.as_ref() == Some(&location));
-        } else if let Some(setback) = self.setbacks.of(&step) {
-            let message = format!("Flink cannot dispose of {location}: {}. Weir tries again.", setback.cause);
+        } else if let Some(failed) = self.retries.of(&step) {
+            let message = format!("Flink cannot dispose of {location}: {}. Weir tries again.", failed.cause);
             self.out.events.push(Event::warning(Component::Operator, "CleanupFailed", message));
             self.recall.snapshots.undisposed.push((location, self.now));
         }
@@ -167,7 +167,7 @@ impl<'a, H: Host> Pass<'a, H> {
     fn is_needed(&self, savepoint: &str) -> Ask<bool> {
         let named = restore_paths(self.brief.desired.spec.job(), Some(&self.job), &self.trail, self.config());
         Ok(named.into_iter().any(|(_, named)| path::is_same(named, savepoint))
-            || self.facts.borrower(savepoint)?.is_some())
+            || self.facts.neighbours()?.borrower(savepoint).is_some())
     }
 }
 

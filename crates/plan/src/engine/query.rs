@@ -1,0 +1,158 @@
+//! What a planner can ask, and what it can be told.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::networking::v1::Ingress;
+use weir_api::{FlinkDeployment, FlinkDeploymentSpec, FlinkSessionJob, FlinkStateSnapshot};
+use weir_core::config::FlinkConfig;
+use weir_core::flink::{
+    Checkpointing, Checkpoints, Exception, Failure, HaContents, Job, JobCounters, JobMetrics, Operation, Release,
+    Requirements, RestError,
+};
+use weir_core::render::Role;
+
+use super::ha_store::HaStore;
+use crate::cluster::{Pod, Workload};
+use crate::neighbours::Neighbours;
+use crate::trial::{Objection, Probe};
+
+/// One thing to read, live, about the resource's cluster. Its [`Answer`] has the same name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Query {
+    Workload(Role),
+    Pods,
+    ConfigMap,
+    MountFailure {
+        pod: String,
+    },
+    CrashLog {
+        pod: String,
+    },
+    /// With a `job`, only what is filed under that id.
+    Ha {
+        store: HaStore,
+        job: Option<String>,
+    },
+    Ingress,
+    SessionJobs,
+    LastException,
+    AutoscalerState,
+    /// A server-side dry run of this spec's objects.
+    DryRun(Arc<FlinkDeploymentSpec>),
+    Probes,
+    /// Has a session job's jar fetched in the background, unless that has begun.
+    Jar {
+        uri: String,
+        config: FlinkConfig,
+    },
+
+    /// The FlinkDeployment of this name.
+    Deployment(String),
+    SessionJob(String),
+    /// A cache answers this, so it costs nothing and may be behind.
+    Snapshots,
+    Neighbours,
+    TimeZone,
+    Flink(Endpoint, FlinkQuery),
+}
+
+/// `None` always means that the source has none, never that it could not say.
+#[derive(Debug)]
+pub enum Answer {
+    Workload(Option<Workload>),
+    /// The cluster's pods that have not ended.
+    Pods(Vec<Pod>),
+    /// The UID of the ConfigMap that holds Flink's configuration.
+    ConfigMap(Option<String>),
+    MountFailure(Option<String>),
+    /// The end of the log of the pod's last failed Flink container.
+    CrashLog(String),
+    Ha(Result<HaContents, String>),
+    Ingress(Option<Box<Ingress>>),
+    /// The names of the FlinkSessionJobs that name this cluster.
+    SessionJobs(Vec<String>),
+    /// The time of the newest job exception that already has an event.
+    LastException(Option<i64>),
+    AutoscalerState(Option<Box<ConfigMap>>),
+    /// Empty if every object was accepted.
+    DryRun(Vec<Objection>),
+    /// The resource's trial pods that are not being deleted.
+    Probes(Vec<Probe>),
+    Jar(Poll<Result<(), String>>),
+    Deployment(Option<Arc<FlinkDeployment>>),
+    SessionJob(Option<Arc<FlinkSessionJob>>),
+    /// All those of the namespace; `None` if their CRD is not installed.
+    Snapshots(Option<Vec<Arc<FlinkStateSnapshot>>>),
+    Neighbours(Neighbours),
+    /// The operator's own.
+    TimeZone(TimeZone),
+    Flink(Result<FlinkAnswer, RestError>),
+}
+
+/// A cluster's REST API: the cluster's name, and the configuration that says how to reach it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Endpoint {
+    pub cluster: String,
+    pub config: FlinkConfig,
+}
+
+/// One call to Flink's REST API. A string is a job's id.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FlinkQuery {
+    Release,
+    Registered,
+    Jobs,
+    Failure(String),
+    Batch(String),
+    Exceptions(String),
+    Checkpoints(String),
+    /// The same, but only once Flink's cache shows the job as it ended.
+    FinalCheckpoints(String),
+    Checkpointing(String),
+    Counters(String),
+    Requirements(String),
+    Parallelism(String),
+    JobMetrics {
+        job: String,
+        timeout: Option<Duration>,
+    },
+    Savepoint {
+        job: String,
+        trigger_id: String,
+    },
+    Checkpoint {
+        job: String,
+        trigger_id: String,
+    },
+    CheckpointPath {
+        job: String,
+        id: i64,
+    },
+}
+
+#[derive(Debug)]
+pub enum FlinkAnswer {
+    Release(Release),
+    /// How many TaskManagers.
+    Registered(u32),
+    Jobs(Vec<Job>),
+    Failure(Option<Failure>),
+    Batch(bool),
+    Exceptions(Vec<Exception>),
+    Checkpoints(Checkpoints),
+    Checkpointing(Checkpointing),
+    Counters(JobCounters),
+    /// `None` if the job's scheduler has no such thing.
+    Requirements(Option<Requirements>),
+    /// By vertex id. Empty until the job has been set up.
+    Parallelism(BTreeMap<String, i32>),
+    JobMetrics(JobMetrics),
+    Savepoint(Operation<String>),
+    Checkpoint(Operation<i64>),
+    CheckpointPath(Option<String>),
+}

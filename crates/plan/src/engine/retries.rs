@@ -1,0 +1,88 @@
+//! Which of a resource's writes are failing, and how often each has.
+
+use super::step::{Step, StepKind};
+use crate::time::Uptime;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    /// Something changed since it was read. The next reconcile sees what.
+    #[error("it changed in the meantime")]
+    Conflict,
+    /// The request was not carried out, and will not be.
+    #[error("{0}")]
+    Refused(String),
+    /// The request may or may not have been carried out.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// How the last reconcile's requests went. A step that it did not plan is forgotten.
+#[derive(Clone, Debug, Default)]
+pub struct Retries {
+    pub(super) failed: Vec<FailedStep>,
+    pub(super) done: Vec<StepKind>,
+    /// Reconciles in a row that could not read or write the API server.
+    pub(super) outages: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct FailedStep {
+    pub kind: StepKind,
+    target: Option<String>,
+    pub cause: String,
+    /// The request certainly had no effect.
+    pub refused: bool,
+    /// How many times in a row.
+    pub count: u32,
+    /// When a best-effort step is tried again. `None` for a step that the resource waits for.
+    pub(super) retry_at: Option<Uptime>,
+}
+
+impl Retries {
+    /// Whether any request is failing.
+    pub fn any(&self) -> bool {
+        self.outages > 0 || !self.failed.is_empty()
+    }
+
+    /// The failure of the last attempt at this step.
+    pub(crate) fn of(&self, step: &Step) -> Option<&FailedStep> {
+        self.failed.iter().find(|failed| failed.kind == step.kind() && failed.target.as_deref() == step.target())
+    }
+
+    pub(crate) fn of_kind(&self, kind: StepKind) -> Option<&FailedStep> {
+        self.failed.iter().find(|failed| failed.kind == kind)
+    }
+
+    /// How many times in a row this step has failed.
+    pub(crate) fn count(&self, step: &Step) -> u32 {
+        self.of(step).map_or(0, |failed| failed.count)
+    }
+
+    /// Whether a step that the resource waits for keeps failing.
+    pub(crate) fn is_stuck(&self) -> bool {
+        self.failed.iter().any(|failed| failed.retry_at.is_none() && failed.count > 1)
+    }
+
+    /// Whether the last reconcile carried out such a step.
+    pub(crate) fn just_did(&self, kind: StepKind) -> bool {
+        self.done.contains(&kind)
+    }
+
+    /// One more failure of this step.
+    pub(super) fn repeat(&self, step: &Step, fault: &Fault) -> FailedStep {
+        FailedStep {
+            kind: step.kind(),
+            target: step.target().map(Into::into),
+            cause: fault.to_string(),
+            refused: matches!(fault, Fault::Refused(_)),
+            count: self.count(step) + 1,
+            retry_at: None,
+        }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn failing(step: &Step, count: u32) -> Self {
+        let first = Self::default().repeat(step, &Fault::Failed("forbidden".into()));
+        Self { failed: vec![FailedStep { count, ..first }], ..Self::default() }
+    }
+}
