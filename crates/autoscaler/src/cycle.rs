@@ -127,12 +127,8 @@ fn memory_pressure(settings: &Settings, samples: &[Sample]) -> Option<Event> {
 
 fn decide(job: &Job, state: &mut State, mut proposal: Proposal, events: &mut Vec<Event>) -> Outcome {
     let settings = job.settings;
-    let held_by = if settings.scaling_enabled {
-        let excluded = settings.excluded_periods.iter().any(|period| period.contains(job.now, &job.cluster.zone));
-        excluded.then_some("this is an excluded period")
-    } else {
-        Some("job.autoscaler.scaling.enabled is false")
-    };
+    let excluded = settings.excluded_periods.iter().any(|period| period.contains(job.now, &job.cluster.zone));
+    let held_by = settings.advises.or(excluded.then_some("this is an excluded period"));
     if let Some(why) = held_by {
         let event = proposal.event(job, &format!("Not rescaling, because {why}. Advice"));
         events.push(Event { parallelism_map: Some(proposal.hash(job).to_string()), ..event });

@@ -21,7 +21,8 @@ pub struct Settings {
     /// Why nothing can be decided with these settings.
     pub(crate) fault: Option<String>,
     pub(crate) policy: Policy,
-    pub(crate) scaling_enabled: bool,
+    /// Why decisions are only advice, if they are.
+    pub(crate) advises: Option<&'static str>,
     pub(crate) excluded_periods: Vec<Period>,
     pub(crate) history_count: usize,
     pub(crate) history_age: f64,
@@ -75,6 +76,11 @@ pub(crate) struct Tuning {
 }
 
 impl Settings {
+    /// The same with scaling off. `why` completes "Not rescaling, because".
+    pub fn advising(&self, why: &'static str) -> Self {
+        Self { advises: Some(why), ..self.clone() }
+    }
+
     pub fn tunes_memory(&self) -> bool {
         self.tuning.enabled
     }
@@ -106,7 +112,7 @@ impl Settings {
             notices,
             fault: unreadable(config).map(|error| error.to_string()).or_else(bad_period),
             policy: config.get(&settings::AUTOSCALER_POLICY),
-            scaling_enabled: config.get(&SCALING_ENABLED),
+            advises: (!config.get(&SCALING_ENABLED)).then_some("job.autoscaler.scaling.enabled is false"),
             excluded_periods: periods.unwrap_or_default(),
             history_count: config.get(&HISTORY_COUNT),
             history_age: seconds(&HISTORY_AGE),

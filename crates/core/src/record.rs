@@ -10,7 +10,7 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 use weir_api::{
     ComponentSpec, DeploymentTemplate, FlinkBlueGreenDeploymentSpec, FlinkDeployment, FlinkDeploymentSpec,
-    FlinkSessionJobSpec, IngressSpec, JobSpec, ReconciliationState, Resource,
+    FlinkSessionJob, FlinkSessionJobSpec, IngressSpec, JobSpec, ReconciliationState, Resource,
 };
 
 use self::embedded::Embedded;
@@ -54,15 +54,25 @@ impl<S: Storable> Record<S> {
     }
 }
 
+/// The spec in `lastReconciledSpec` or `lastStableSpec`, if that can be read.
+pub fn spec_in<S: DeserializeOwned>(text: Option<&str>) -> Option<S> {
+    Record::parse(text?).ok().map(|record| record.spec)
+}
+
+/// The spec that a session job was last submitted with, or is about to be.
+pub fn recorded_session_job(job: &FlinkSessionJob) -> Option<FlinkSessionJobSpec> {
+    spec_in(job.status.as_ref()?.reconciliation_status.as_ref()?.last_reconciled_spec.as_deref())
+}
+
 /// The spec that a cluster was made from, which lags the user's during an upgrade and after a rollback.
 pub fn deployed_spec(cluster: &FlinkDeployment) -> FlinkDeploymentSpec {
     let stored = || {
         let record = cluster.status.as_ref()?.reconciliation_status.as_ref()?;
         let rolled_back = record.state == Some(ReconciliationState::RolledBack);
         let text = if rolled_back { &record.last_stable_spec } else { &record.last_reconciled_spec };
-        Record::parse(text.as_deref()?).ok()
+        spec_in(text.as_deref())
     };
-    stored().map_or_else(|| cluster.spec.clone(), |record| record.spec)
+    stored().unwrap_or_else(|| cluster.spec.clone())
 }
 
 /// A spec that can be written with every field present, in a fixed order, and with defaults applied.

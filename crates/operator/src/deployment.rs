@@ -24,7 +24,7 @@ impl Reconciler for Deployments {
         poked: bool,
     ) -> Outcome<FlinkDeployment> {
         if poked {
-            memory.poke();
+            memory.notify();
         }
         let mut world = Live::new(&self.0, &*resource, FINALIZER);
         let operator = world.operator.clone();

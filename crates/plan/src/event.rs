@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::reason::{Readiness, Reason};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
     JobManagerDeployment,
@@ -25,7 +27,7 @@ impl Component {
 pub struct Event {
     pub component: Component,
     pub warning: bool,
-    pub reason: String,
+    pub reason: Reason,
     pub message: String,
     pub annotations: BTreeMap<String, String>,
     pub labels: BTreeMap<String, String>,
@@ -35,19 +37,33 @@ impl Event {
     /// The annotation that holds the time of a job exception, in RFC 3339.
     pub const EXCEPTION_TIME: &str = "exception-timestamp";
 
-    pub(crate) fn normal(component: Component, reason: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn normal(component: Component, reason: Reason, message: impl Into<String>) -> Self {
         Self {
             component,
             warning: false,
-            reason: reason.into(),
+            reason,
             message: message.into(),
             annotations: BTreeMap::new(),
             labels: BTreeMap::new(),
         }
     }
 
-    pub(crate) fn warning(component: Component, reason: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn warning(component: Component, reason: Reason, message: impl Into<String>) -> Self {
         Self { warning: true, ..Self::normal(component, reason, message) }
+    }
+
+    /// The warning that a job or cluster has stalled, under the reason that Apache's operator gives it.
+    pub(crate) fn of_stall(stall: &Readiness) -> Self {
+        use Reason::*;
+        let (component, reason) = match stall.reason.clone() {
+            reason @ (ValidationError | UnsupportedFlinkVersion | PreflightFailed) => (Component::Operator, reason),
+            DeletionBlocked => (Component::Operator, CleanupFailed),
+            JobFailed | SubmissionFailed => (Component::Job, Error),
+            JobIdChanged => (Component::Job, JobIdChanged),
+            JobMissing => (Component::Job, Missing),
+            reason => (Component::JobManagerDeployment, reason),
+        };
+        Self::warning(component, reason, &*stall.message)
     }
 
     pub fn type_(&self) -> &'static str {
@@ -56,8 +72,9 @@ impl Event {
 
     /// The same for every repeat of this event on one resource.
     pub fn name(&self, kind: &str, name: &str, uid: &str) -> String {
-        let units =
-            [&self.reason, &self.message, self.type_(), kind, name, uid].into_iter().flat_map(str::encode_utf16);
+        let units = [self.reason.as_str(), &self.message, self.type_(), kind, name, uid]
+            .into_iter()
+            .flat_map(str::encode_utf16);
         let hash = units.fold(0u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
         format!("{}.{}", self.component.as_str(), hash & 0x7FFF_FFFF)
     }
@@ -69,7 +86,7 @@ mod tests {
 
     #[test]
     fn the_name_holds_javas_string_hash() {
-        let event = Event::normal(Component::Job, "Submit", "Starting é");
+        let event = Event::normal(Component::Job, Reason::Submit, "Starting é");
         assert_eq!(event.name("FlinkDeployment", "orders", "u-1"), "Job.1772897527");
     }
 }

@@ -6,7 +6,8 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::api::networking::v1::Ingress;
 use weir_api::JobState;
 use weir_core::render::Role;
-use weir_plan::cluster::{self as view, Life, PodTrouble, Workload};
+use weir_plan::objects::{self as view, Life, PodTrouble, Workload};
+use weir_plan::reason::Reason;
 
 use crate::flink::{Config, GroundTruth, Ha, JobManager, Stores};
 use crate::manifest::Build;
@@ -140,7 +141,7 @@ impl Cluster {
                 PodPhase::Waiting if self.config_map.is_none() || lacks_secret => Some(PodTrouble::NoSandbox),
                 PodPhase::Waiting if unpullable => Some(PodTrouble::Blocked {
                     container: "flink-main-container".into(),
-                    reason: "ImagePullBackOff",
+                    reason: Reason::ImagePullBackOff,
                     message: "not found".into(),
                 }),
                 PodPhase::Crashed(_) | PodPhase::Booting(..) if pod.restarts > 0 => Some(PodTrouble::Crashed {

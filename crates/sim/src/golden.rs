@@ -67,8 +67,8 @@ fn arguments(step: &Step) -> String {
     match step {
         Step::CreateJobManager(it) => blueprint(it),
         Step::CreateDependents { blueprint: it, job_manager_uid } => format!("{job_manager_uid} {}", blueprint(it)),
-        Step::CreateProbe(pod) => pod.to_string(),
-        Step::DeleteProbe { name, uid } => format!("{name} {uid}"),
+        Step::CreateTrialPod(pod) => pod.to_string(),
+        Step::DeleteTrialPod { name, uid } => format!("{name} {uid}"),
         Step::DeleteHa(it) | Step::RemoveJobGraphs(it) => config(it),
         Step::PutIngress(ingress) => json!(ingress).to_string(),
         Step::PutSide(side) => json!(side).to_string(),

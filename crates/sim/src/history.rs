@@ -43,7 +43,7 @@ const DENIED: [StepKind; 8] = [
     StepKind::PutIngress,
     StepKind::CreateSnapshot,
     StepKind::DeleteSnapshot,
-    StepKind::CreateProbe,
+    StepKind::CreateTrialPod,
     StepKind::CreateJobManager,
     StepKind::DeleteJobManager,
     StepKind::DeleteHa,
@@ -246,7 +246,8 @@ impl Sim {
         }
         // Long enough for a JobManager to come back and recover what it should not.
         self.run(if self.deployments.get(SHARED).is_some() { 30 * SECOND } else { 0 }, |_| false);
-        if self.outcome().running.is_some() && !self.events.iter().any(|event| event.reason == "CleanupFailed") {
+        if self.outcome().running.is_some() && !self.events.iter().any(|event| event.reason.as_str() == "CleanupFailed")
+        {
             self.ground.trace.fail(NO_SECOND_COPY, format_args!("the job outlives its resource, unannounced"));
         }
         self.delete_snapshots_for_good();

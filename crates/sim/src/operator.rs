@@ -149,7 +149,7 @@ impl Kind for FlinkDeployment {
 
     fn pass(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
         if worker.poked {
-            worker.memory.poke();
+            worker.memory.notify();
         }
         let config = sim.config.clone();
         let planner = DeploymentPlanner::new(&seen, &config, &worker.memory, sim.timestamp());

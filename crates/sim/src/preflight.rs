@@ -1,4 +1,4 @@
-//! What the check before an upgrade meets: admission, probe pods with their kubelet, and the download of a jar.
+//! What the check before an upgrade meets: admission, trial pods with their kubelet, and the download of a jar.
 
 use std::sync::Arc;
 use std::task::Poll;
@@ -7,7 +7,7 @@ use serde_json::Value;
 use weir_api::{FlinkDeploymentSpec, JobState, LifecycleState};
 use weir_core::config::FlinkConfig;
 use weir_plan::Fault;
-use weir_plan::trial::{Lack, Objection, Probe, ProbeState};
+use weir_plan::objects::{Lack, Objection, TrialPod, TrialState};
 
 use crate::action::Action;
 use crate::api::name_of;
@@ -27,9 +27,9 @@ const FAILED: &str = "PreflightFailed";
 /// Something outside the manifest that decides how a check goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Circumstance {
-    /// The Secret is created. A probe that has missed it stays in its back-off.
+    /// The Secret is created. A trial pod that has missed it stays in its back-off.
     SecretExists,
-    /// Probes that are created from now on are run.
+    /// Trial pods that are created from now on are run.
     Room,
     /// They are not scheduled.
     NoRoom,
@@ -44,7 +44,7 @@ pub struct Trials {
     secret_exists: bool,
     hindrance: Option<Circumstance>,
     /// By the name of their owner, with the state that they will reach.
-    probes: Vec<(Arc<str>, Probe)>,
+    trial_pods: Vec<(Arc<str>, TrialPod)>,
     /// The jar that is being fetched, and when it arrives.
     download: Option<(String, Time)>,
 }
@@ -76,32 +76,32 @@ impl Trials {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let (name, image) = (text(&pod["metadata"]["name"]), text(&pod["spec"]["containers"][0]["image"]));
         let state = match self.hindrance {
-            _ if self.probes.iter().any(|(_, probe)| probe.name == name) => return Err(Fault::Conflict),
+            _ if self.trial_pods.iter().any(|(_, trial_pod)| trial_pod.name == name) => return Err(Fault::Conflict),
             Some(Circumstance::FullQuota) => return Err(Fault::Refused("exceeded quota".into())),
-            Some(Circumstance::NoRoom) => ProbeState::NoRoom("0/1 nodes are available".into()),
-            Some(Circumstance::SlowPulls) => ProbeState::Pending,
+            Some(Circumstance::NoRoom) => TrialState::NoRoom("0/1 nodes are available".into()),
+            Some(Circumstance::SlowPulls) => TrialState::Pending,
             _ if pod["spec"]["volumes"][0]["secret"].is_object() && !self.secret_exists => {
-                ProbeState::Failed(vec![Lack::Reference(NO_SECRET.into())])
+                TrialState::Failed(vec![Lack::Reference(NO_SECRET.into())])
             }
             _ if Build::of(&image) == Build::Missing => {
-                ProbeState::Failed(vec![Lack::Image { image, error: format!("attempt {uid} found nothing") }])
+                TrialState::Failed(vec![Lack::Image { image, error: format!("attempt {uid} found nothing") }])
             }
-            _ => ProbeState::Passed,
+            _ => TrialState::Passed,
         };
-        self.probes.push((owner.clone(), Probe { name, uid: uid.to_string(), created: now, state }));
+        self.trial_pods.push((owner.clone(), TrialPod { name, uid: uid.to_string(), created: now, state }));
         Ok(())
     }
 
     pub fn delete(&mut self, uid: &str) {
-        self.probes.retain(|(_, probe)| probe.uid != uid);
+        self.trial_pods.retain(|(_, trial_pod)| trial_pod.uid != uid);
     }
 
-    pub fn probes(&self, owner: &Arc<str>, now: Time) -> Vec<Probe> {
-        let view = |(_, probe): &(_, Probe)| match now < probe.created + SECOND {
-            true => Probe { state: ProbeState::Pending, ..probe.clone() },
-            false => probe.clone(),
+    pub fn trial_pods(&self, owner: &Arc<str>, now: Time) -> Vec<TrialPod> {
+        let view = |(_, trial_pod): &(_, TrialPod)| match now < trial_pod.created + SECOND {
+            true => TrialPod { state: TrialState::Pending, ..trial_pod.clone() },
+            false => trial_pod.clone(),
         };
-        self.probes.iter().filter(|(of, _)| of == owner).map(view).collect()
+        self.trial_pods.iter().filter(|(of, _)| of == owner).map(view).collect()
     }
 
     pub fn fetch(&mut self, uri: String, now: Time) -> Poll<Result<(), String>> {
@@ -126,13 +126,13 @@ impl Sim {
         }
     }
 
-    pub fn collect_probes(&mut self) {
-        self.trials.probes.retain(|(owner, _)| self.deployments.get(owner).is_some());
+    pub fn collect_trial_pods(&mut self) {
+        self.trials.trial_pods.retain(|(owner, _)| self.deployments.get(owner).is_some());
     }
 
-    pub fn check_no_probe_is_left(&mut self) {
-        if let Some((_, probe)) = self.trials.probes.first() {
-            self.ground.trace.fail(SILENT, format_args!("the pod {} is left behind", probe.name));
+    pub fn check_no_trial_pod_is_left(&mut self) {
+        if let Some((_, trial_pod)) = self.trials.trial_pods.first() {
+            self.ground.trace.fail(SILENT, format_args!("the pod {} is left behind", trial_pod.name));
         }
     }
 

@@ -4,8 +4,8 @@ use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::{Value, json};
 use weir_core::render::names;
-use weir_plan::cluster::Life;
-use weir_plan::forecast::{Dump, Forecast, forecast};
+use weir_forecast::{Dump, Forecast, forecast};
+use weir_plan::objects::Life;
 
 use crate::flink::Store;
 use crate::sim::{NAME, Sim};

@@ -1,7 +1,7 @@
 //! Ways to break the operator on purpose, which show that the check of each promise can fail.
 
 use weir_api::FlinkDeployment;
-use weir_plan::trial::ProbeState;
+use weir_plan::objects::TrialState;
 use weir_plan::{Answer, FlinkAnswer};
 
 use crate::Time;
@@ -38,8 +38,8 @@ impl Sabotage {
             (Self::TrustDeletion, Answer::Pods(pods)) => pods.clear(),
             (Self::TrustDeletion, Answer::ConfigMap(uid)) => *uid = None,
             (Self::Miscount, Answer::Flink(Ok(FlinkAnswer::Registered(count)))) => *count = (now / 1000 % 1000) as u32,
-            (Self::ForgiveTrialPod, Answer::Probes(pods)) if warned => {
-                pods.iter_mut().for_each(|pod| pod.state = ProbeState::Passed);
+            (Self::ForgiveTrialPod, Answer::TrialPods(pods)) if warned => {
+                pods.iter_mut().for_each(|pod| pod.state = TrialState::Passed);
             }
             (Self::UnreadableIsEmpty, Answer::Ha(contents @ Err(_))) => *contents = Ok(Default::default()),
             _ => {}

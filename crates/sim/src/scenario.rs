@@ -62,7 +62,7 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn messages(&self, reason: &str) -> Vec<&str> {
-        self.events.iter().filter(|event| event.reason == reason).map(|event| event.message.as_str()).collect()
+        self.events.iter().filter(|event| event.reason.as_str() == reason).map(|event| event.message.as_str()).collect()
     }
 }
 

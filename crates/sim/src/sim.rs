@@ -134,7 +134,7 @@ impl Sim {
         }
 
         self.tick_pair();
-        self.collect_probes();
+        self.collect_trial_pods();
         let mut changed = Vec::new();
         for (name, cluster) in &mut self.clusters {
             if self.deployments.get(name).is_none() && self.pair.store.get(name).is_none() {
@@ -274,7 +274,7 @@ impl Sim {
         self.run(MINUTE, |_| false);
         self.settle_snapshots();
         self.run(10 * MINUTE, |sim| sim.deployments.iter().all(|(_, it)| it.metadata.deletion_timestamp.is_none()));
-        self.check_no_probe_is_left();
+        self.check_no_trial_pod_is_left();
         let (steps, writes, events) = (self.steps, self.status_writes, self.events.len());
         self.run(duration, |_| false);
         let figures = (duration / (10 * MINUTE) + 1) as u32;

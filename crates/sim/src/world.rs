@@ -6,7 +6,8 @@ use std::time::Duration;
 use weir_api::DeploymentMode;
 use weir_core::flink::RestError;
 use weir_core::render::{self};
-use weir_plan::{Answer, Event, Fault, FlinkStep, Neighbours, Query, Step, Uptime, World};
+use weir_plan::objects::Neighbours;
+use weir_plan::{Answer, Event, Fault, FlinkStep, Query, Step, Uptime, World};
 
 use crate::cluster::Deployment;
 use crate::faults::{Call, InjectedFault};
@@ -225,7 +226,7 @@ impl Sim {
             }
             Query::AutoscalerState => Answer::AutoscalerState(cluster.autoscaler_state.clone()),
             Query::DryRun(spec) => Answer::DryRun(self.trials.dry_run(spec, reachable)),
-            Query::Probes => Answer::Probes(self.trials.probes(name, now)),
+            Query::TrialPods => Answer::TrialPods(self.trials.trial_pods(name, now)),
             Query::Jar { uri, .. } => Answer::Jar(self.trials.fetch(uri.clone(), now)),
             Query::LastException => Answer::LastException(None),
             Query::Deployment(name) => Answer::Deployment(self.deployments.get(name).cloned()),
@@ -264,8 +265,8 @@ impl Sim {
             Step::PutSide(_) | Step::DeleteSide { .. } => {}
             Step::CreateSnapshot(_) | Step::DeleteSnapshot { .. } => {}
             Step::CreateJobManager(_) if cluster.job_manager.is_some() => return Err(Fault::Conflict),
-            Step::CreateProbe(pod) => return self.trials.create(name, pod, uid, ground.now),
-            Step::DeleteProbe { uid, .. } => self.trials.delete(uid),
+            Step::CreateTrialPod(pod) => return self.trials.create(name, pod, uid, ground.now),
+            Step::DeleteTrialPod { uid, .. } => self.trials.delete(uid),
             Step::CreateJobManager(blueprint) => {
                 let lacks_secret = self.trials.admit(&blueprint.spec)?;
                 let build = Build::of(blueprint.spec.image.as_deref().unwrap_or_default());

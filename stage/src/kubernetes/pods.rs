@@ -39,14 +39,14 @@ pub(super) fn ready(spec: &Value) -> Value {
 }
 
 /// Whether this is a new pod of no workload. An operator makes one to learn whether an image can be pulled.
-pub(super) fn is_new_probe(pod: &DynamicObject) -> bool {
+pub(super) fn is_new_trial_pod(pod: &DynamicObject) -> bool {
     let has_workload = pod.owner_references().iter().any(|owner| owner.api_version == "apps/v1");
     let is_flinks = matches!(pod.labels().get("component").map(String::as_str), Some("jobmanager" | "taskmanager"));
     !has_workload && !is_flinks && pod.data["status"]["containerStatuses"].is_null()
 }
 
 /// No image on the stage holds any command, so one that is pulled fails to start.
-pub(super) fn probed(spec: &Value) -> Value {
+pub(super) fn tried(spec: &Value) -> Value {
     let containers = statuses(spec, |image| {
         let end = json!({ "reason": "StartError", "exitCode": 128, "message": "no such file", "finishedAt": now() });
         json!({ "ready": false, "imageID": image_id(image), "state": { "terminated": end } })

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob, FlinkStateSnapshot};
-use weir_plan::forecast::Dump;
+use weir_forecast::Dump;
 
 use super::resource::{self, Id, Objects, canary};
 use super::settings::CONFIG_MAP;

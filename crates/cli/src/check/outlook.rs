@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
-use weir_plan::forecast::{Course, Forecast, Origin, forecast};
+use weir_forecast::{Course, Forecast, Origin, forecast};
 
 use super::inventory::Inventory;
 use super::resource::Id;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
-use weir_plan::forecast::Course;
+use weir_forecast::Course;
 
 use super::admission::{Admission, Finding, shape};
 use super::apply::{applied, earlier_apply};

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use weir_plan::forecast::Course;
+use weir_forecast::Course;
 
 use super::ignored::{self, Ignored};
 use super::inventory::Inventory;

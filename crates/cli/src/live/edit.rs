@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use weir_api::{DesiredState, JobSpec, JobState, UpgradeMode};
 use weir_core::config::FlinkConfig;
 use weir_core::record::deployed_spec;
-use weir_plan::forecast::takes_checkpoints;
+use weir_forecast::takes_checkpoints;
 
 use super::workload::{Controls, Family, Workload};
 use crate::kind::Kind;

@@ -13,7 +13,7 @@ use weir_api::{
 use weir_core::config::FlinkConfig;
 use weir_core::record::Record;
 use weir_core::render::Colour;
-use weir_plan::forecast::Origin;
+use weir_forecast::Origin;
 
 use crate::kind::Kind;
 

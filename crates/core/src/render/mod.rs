@@ -22,7 +22,7 @@ use weir_api::{DeploymentMode, FlinkDeploymentSpec, FlinkVersion};
 
 pub use ingress::{IngressTarget, ingress};
 pub use names::Role;
-pub use preflight::{PROBE_COMMAND, PROBE_LABEL, Rehearsal, probes, rehearsals};
+pub use preflight::{Rehearsal, TRIAL_COMMAND, TRIAL_LABEL, rehearsals, trial_pods};
 pub use sides::{Colour, copy_metadata, side};
 pub use sizing::MAX_PARALLELISM;
 pub use sizing::{PodSize, job_manager_replicas, parallelism, pod_size, task_manager_replicas};
@@ -38,6 +38,13 @@ pub struct Owner {
     pub namespace: String,
     pub name: String,
     pub uid: String,
+}
+
+impl Owner {
+    pub fn of(meta: &k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta) -> Self {
+        let text = |field: &Option<String>| field.clone().unwrap_or_default();
+        Self { namespace: text(&meta.namespace), name: text(&meta.name), uid: text(&meta.uid) }
+    }
 }
 
 /// What differs between two starts of the same spec.

@@ -9,21 +9,21 @@ use weir_api::FlinkDeploymentSpec;
 use super::{API_VERSION, Cluster, Launch, Owner, Result, build};
 use crate::config::OperatorConfig;
 
-/// On a probe pod: the UID of its resource. It has none of the cluster's labels, so no Service or watch selects it.
-pub const PROBE_LABEL: &str = "weir.flink.apache.org/preflight";
+/// On a trial pod: the UID of its resource. It has none of the cluster's labels, so no Service or watch selects it.
+pub const TRIAL_LABEL: &str = "weir.flink.apache.org/preflight";
 
 /// No image has this file. A container that fails to start it has been pulled and set up, and has run nothing.
-pub const PROBE_COMMAND: &str = "/weir-preflight-runs-nothing";
+pub const TRIAL_COMMAND: &str = "/weir-preflight-runs-nothing";
 
-/// Ends a probe that no operator is left to delete.
-const PROBE_DEADLINE_SECONDS: u32 = 900;
+/// Ends a trial pod that no operator is left to delete.
+const TRIAL_DEADLINE_SECONDS: u32 = 900;
 
 /// It creates Secrets, but only once a pod mounts its volume.
 const SECRETS_DRIVER: &str = "secrets-store.csi.k8s.io";
 
 /// With what an image is pulled.
 const CREDENTIALS: [&str; 3] = ["serviceAccountName", "serviceAccount", "imagePullSecrets"];
-/// Where a pod may run, and as whom. Its priority is left out, or a probe could evict the job that it protects.
+/// Where a pod may run, and as whom. Its priority is left out, or a trial pod could evict the job that it protects.
 const PLACEMENT: [&str; 7] =
     ["nodeName", "nodeSelector", "tolerations", "runtimeClassName", "securityContext", "hostUsers", "os"];
 
@@ -64,7 +64,7 @@ pub fn rehearsals(operator: &OperatorConfig, owner: &Owner, spec: &FlinkDeployme
 
 /// Pods that show whether `new`'s images pull and its Secrets and ConfigMaps exist: one for each role that needs
 /// something which it does not under `old`, or one for both if they are alike. A pod's name follows from its contents.
-pub fn probes(
+pub fn trial_pods(
     operator: &OperatorConfig,
     owner: &Owner,
     old: &FlinkDeploymentSpec,
@@ -72,13 +72,15 @@ pub fn probes(
 ) -> Result<Vec<Value>> {
     let specs = |spec| -> Result<Vec<Value>> {
         let cluster = both_roles(operator, owner, spec)?;
-        Ok(deployments(&cluster).map(|it| probe_spec(&it["spec"]["template"]["spec"], &cluster.dependents)).collect())
+        Ok(deployments(&cluster)
+            .map(|it| trial_pod_spec(&it["spec"]["template"]["spec"], &cluster.dependents))
+            .collect())
     };
     let mut proven = specs(old).unwrap_or_default().into_iter().map(|spec| needs(&spec));
     let mut specs = specs(new)?;
     specs.retain(|spec| !needs(spec).is_subset(&proven.next().unwrap_or_default()));
     specs.dedup();
-    Ok(specs.into_iter().map(|spec| probe(owner, spec)).collect())
+    Ok(specs.into_iter().map(|spec| trial_pod(owner, spec)).collect())
 }
 
 fn both_roles(operator: &OperatorConfig, owner: &Owner, spec: &FlinkDeploymentSpec) -> Result<Cluster> {
@@ -90,7 +92,7 @@ fn deployments(cluster: &Cluster) -> impl Iterator<Item = &Value> {
     [&cluster.job_manager].into_iter().chain(&cluster.task_managers)
 }
 
-fn probe(owner: &Owner, spec: Value) -> Value {
+fn trial_pod(owner: &Owner, spec: Value) -> Value {
     json!({
         "apiVersion": "v1",
         "kind": "Pod",
@@ -98,7 +100,7 @@ fn probe(owner: &Owner, spec: Value) -> Value {
             "name": format!("{}-preflight-{}", owner.name, digest((&owner.uid, spec.to_string()))),
             "namespace": owner.namespace,
             "labels": {
-                PROBE_LABEL: owner.uid,
+                TRIAL_LABEL: owner.uid,
                 "sidecar.istio.io/inject": "false",
                 "istio.io/dataplane-mode": "none",
                 "kuma.io/sidecar-injection": "disabled",
@@ -118,16 +120,17 @@ fn probe(owner: &Owner, spec: Value) -> Value {
     })
 }
 
-/// Only what is named here is copied, so no field that is unknown to this build can make the probe run anything.
-fn probe_spec(pod: &Value, objects: &[Value]) -> Value {
+/// Only what is named here is copied, so no field that is unknown to this build can make the trial pod run anything.
+fn trial_pod_spec(pod: &Value, objects: &[Value]) -> Value {
     let any_secret = items(&pod["volumes"]).any(|volume| volume["csi"]["driver"] == SECRETS_DRIVER);
     let own = Own { objects, any_secret };
     let originals = || items(&pod["initContainers"]).chain(items(&pod["containers"]));
     // The kubelet passes over a volume that nothing mounts.
     let is_mounted =
         |volume: &&Value| originals().flat_map(|it| items(&it["volumeMounts"])).any(|it| it["name"] == volume["name"]);
-    let volumes: Vec<_> = items(&pod["volumes"]).filter(is_mounted).filter_map(|it| probe_volume(it, own)).collect();
-    let mut containers: Vec<_> = originals().map(|container| probe_container(container, own)).collect();
+    let volumes: Vec<_> =
+        items(&pod["volumes"]).filter(is_mounted).filter_map(|it| trial_pod_volume(it, own)).collect();
+    let mut containers: Vec<_> = originals().map(|container| trial_pod_container(container, own)).collect();
     if let Some(last) = containers.last_mut() {
         let mount = |(index, volume): (usize, &Value)| json!({ "name": volume["name"], "mountPath": format!("/preflight/{index}"), "readOnly": true });
         last["volumeMounts"] = volumes.iter().enumerate().map(mount).collect();
@@ -137,7 +140,7 @@ fn probe_spec(pod: &Value, objects: &[Value]) -> Value {
         "containers": containers,
         "volumes": volumes,
         "restartPolicy": "Never",
-        "activeDeadlineSeconds": PROBE_DEADLINE_SECONDS,
+        "activeDeadlineSeconds": TRIAL_DEADLINE_SECONDS,
         "terminationGracePeriodSeconds": 0,
         "automountServiceAccountToken": false,
         "enableServiceLinks": false,
@@ -151,20 +154,20 @@ fn probe_spec(pod: &Value, objects: &[Value]) -> Value {
     spec
 }
 
-fn probe_container(original: &Value, own: Own) -> Value {
+fn trial_pod_container(original: &Value, own: Own) -> Value {
     let env = items(&original["env"]).filter(|it| is_outside(&it["valueFrom"], "secretKeyRef", "configMapKeyRef", own));
     let env_from = items(&original["envFrom"]).filter(|it| is_outside(it, "secretRef", "configMapRef", own));
     // A quota may demand both requests and limits.
     let size = json!({ "cpu": "50m", "memory": "64Mi" });
     let mut container = Value::from(pick(original, &["name", "image", "imagePullPolicy", "securityContext"]));
-    container["command"] = json!([PROBE_COMMAND]);
+    container["command"] = json!([TRIAL_COMMAND]);
     container["env"] = env.cloned().collect();
     container["envFrom"] = env_from.cloned().collect();
     container["resources"] = json!({ "requests": size, "limits": size });
     container
 }
 
-fn probe_volume(volume: &Value, own: Own) -> Option<Value> {
+fn trial_pod_volume(volume: &Value, own: Own) -> Option<Value> {
     let is_needed = |source: &&Value| is_outside(source, "secret", "configMap", own);
     if is_needed(&volume) {
         return Some(pick(volume, &["name", "secret", "configMap"]).into());
@@ -197,7 +200,7 @@ fn is_outside(holder: &Value, secret: &str, config_map: &str, own: Own) -> bool 
     })
 }
 
-/// What a probe with this spec would prove.
+/// What a trial pod with this spec would prove.
 fn needs(spec: &Value) -> BTreeSet<String> {
     let containers = || items(&spec["containers"]);
     let images = containers().map(|it| json!([it["image"], it["imagePullPolicy"], pick(spec, &CREDENTIALS)]));

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use weir_api::FlinkDeploymentSpec;
 use weir_core::config::OperatorConfig;
-use weir_core::render::{self, Owner, PROBE_COMMAND, PROBE_LABEL};
+use weir_core::render::{self, Owner, TRIAL_COMMAND, TRIAL_LABEL};
 
 fn owner() -> Owner {
     Owner { namespace: "ns".into(), name: "app".into(), uid: "1".into() }
@@ -18,8 +18,8 @@ fn spec(fields: &Value) -> FlinkDeploymentSpec {
     serde_json::from_value(spec).unwrap()
 }
 
-fn probes(old: &Value, new: &Value) -> Vec<Value> {
-    render::probes(&OperatorConfig::default(), &owner(), &spec(old), &spec(new)).unwrap()
+fn trial_pods(old: &Value, new: &Value) -> Vec<Value> {
+    render::trial_pods(&OperatorConfig::default(), &owner(), &spec(old), &spec(new)).unwrap()
 }
 
 fn template(pod: Value) -> Value {
@@ -60,14 +60,14 @@ fn only_a_new_image_or_reference_needs_a_pod() {
         (task_manager(json!({ "initContainers": [{ "name": "i", "image": "tool" }] })), 1),
         (json!({ "image": "flink:2", "flinkConfiguration": { "kubernetes.taskmanager.node-selector": "a:b" } }), 2),
     ] {
-        assert_eq!(probes(&json!({}), &new).len(), pods, "{new}");
-        assert_eq!(probes(&new, &new).len(), 0, "{new}");
+        assert_eq!(trial_pods(&json!({}), &new).len(), pods, "{new}");
+        assert_eq!(trial_pods(&new, &new).len(), 0, "{new}");
     }
-    assert_eq!(probes(&secret, &json!({})).len(), 0);
+    assert_eq!(trial_pods(&secret, &json!({})).len(), 0);
 }
 
 #[test]
-fn a_probe_keeps_what_decides_a_pull_and_nothing_that_runs() {
+fn a_trial_pod_keeps_what_decides_a_pull_and_nothing_that_runs() {
     let strict = json!({ "allowPrivilegeEscalation": false });
     let hook = json!({ "exec": { "command": ["theirs"] } });
     let kept = json!({
@@ -95,20 +95,20 @@ fn a_probe_keeps_what_decides_a_pull_and_nothing_that_runs() {
     });
     pod.as_object_mut().unwrap().extend(kept.as_object().unwrap().clone());
     let new = json!({ "podTemplate": { "metadata": { "labels": { "theirs": "1" } }, "spec": pod } });
-    let [probe] = &probes(&json!({}), &new)[..] else { panic!("one pod serves both roles") };
+    let [trial_pod] = &trial_pods(&json!({}), &new)[..] else { panic!("one pod serves both roles") };
 
-    let (metadata, pod) = (&probe["metadata"], &probe["spec"]);
-    assert!(!probe.to_string().contains("theirs") && pod.get("initContainers").is_none(), "{probe:#}");
+    let (metadata, pod) = (&trial_pod["metadata"], &trial_pod["spec"]);
+    assert!(!trial_pod.to_string().contains("theirs") && pod.get("initContainers").is_none(), "{trial_pod:#}");
     kept.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(pod[field], *value));
     let containers = pod["containers"].as_array().unwrap();
     assert_eq!(containers.iter().map(|it| &it["image"]).collect::<Vec<_>>(), ["tool", "agent", "flink:1"]);
-    assert!(containers.iter().all(|it| it["command"] == json!([PROBE_COMMAND])));
+    assert!(containers.iter().all(|it| it["command"] == json!([TRIAL_COMMAND])));
     assert_eq!(containers[0]["securityContext"], strict);
     assert_eq!(pod["volumes"], json!([{ "name": "p", "projected": { "sources": [{ "secret": { "name": "s" } }] } }]));
     assert_eq!(containers[2]["volumeMounts"][0]["name"], "p");
     assert!(pod["restartPolicy"] == "Never" && pod["activeDeadlineSeconds"].is_u64());
     assert!(["app", "type", "component"].iter().all(|label| metadata["labels"].get(label).is_none()));
-    assert!(metadata["labels"][PROBE_LABEL] == "1" && metadata["ownerReferences"][0]["uid"] == "1");
+    assert!(metadata["labels"][TRIAL_LABEL] == "1" && metadata["ownerReferences"][0]["uid"] == "1");
     assert_eq!(metadata["labels"]["sidecar.istio.io/inject"], "false");
 }
 

@@ -42,8 +42,8 @@ impl<K: Namespaced> Live<'_, K> {
             Step::DeleteConfigMap { uid } => {
                 delete(&self.api::<ConfigMap>(), &names::config_map(name), uid, DeleteParams::background()).await
             }
-            Step::CreateProbe(pod) => self.create_probe(pod).await,
-            Step::DeleteProbe { name, uid } => self.delete_probe(name, uid).await,
+            Step::CreateTrialPod(pod) => self.create_trial_pod(pod).await,
+            Step::DeleteTrialPod { name, uid } => self.delete_trial_pod(name, uid).await,
             Step::DeleteHa(config) => self.delete_ha(config).await,
             Step::RemoveJobGraphs(config) => self.remove_job_graphs(config).await,
             Step::PutIngress(ingress) => put(&self.api(), &**ingress).await,

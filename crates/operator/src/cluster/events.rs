@@ -24,7 +24,7 @@ impl<K: Namespaced> Live<'_, K> {
             },
             involved_object: self.planned_from.object_ref(&()),
             type_: Some(event.type_().into()),
-            reason: Some(event.reason.clone()),
+            reason: Some(event.reason.to_string()),
             message: Some(event.message.clone()),
             source: Some(EventSource { component: Some(event.component.as_str().into()), host: None }),
             count: Some(1),
@@ -45,7 +45,7 @@ impl<K: Namespaced> Live<'_, K> {
     }
 
     pub(super) async fn mount_failure(&self, pod: &str) -> Option<String> {
-        weir_plan::cluster::mount_failure(self.events(&format!("involvedObject.name={pod}")).await)
+        weir_plan::objects::mount_failure(self.events(&format!("involvedObject.name={pod}")).await)
     }
 
     pub(super) async fn last_exception(&self) -> Option<i64> {

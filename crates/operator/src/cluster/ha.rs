@@ -6,7 +6,7 @@ use kube::api::{DeleteParams, ListParams, PostParams};
 use weir_core::config::{FlinkConfig, HighAvailability};
 use weir_core::flink::HaContents;
 use weir_flink::zookeeper;
-use weir_plan::{Fault, cluster};
+use weir_plan::{Fault, objects};
 
 use super::apply::delete;
 use super::{Live, Namespaced, changed_or_gone, fault};
@@ -23,7 +23,7 @@ impl<K: Namespaced> Live<'_, K> {
         }
         let mut maps = self.ha_maps().await?;
         maps.retain(|map| job.is_none_or(|job| map.name_any().contains(job)));
-        Ok(Ok(cluster::ha_contents(&maps)))
+        Ok(Ok(objects::ha_contents(&maps)))
     }
 
     pub(super) async fn delete_ha(&self, config: &FlinkConfig) -> Result<(), Fault> {
@@ -43,7 +43,7 @@ impl<K: Namespaced> Live<'_, K> {
         }
         for mut map in self.ha_maps().await? {
             let data = map.data.get_or_insert_default();
-            if data.extract_if(.., |key, _| cluster::is_job_graph(key)).count() > 0 {
+            if data.extract_if(.., |key, _| objects::is_job_graph(key)).count() > 0 {
                 self.api().replace(&map.name_any(), &PostParams::default(), &map).await.map_err(changed_or_gone)?;
             }
         }
@@ -51,9 +51,9 @@ impl<K: Namespaced> Live<'_, K> {
     }
 
     async fn ha_maps(&self) -> Result<Vec<ConfigMap>, Fault> {
-        let params = ListParams::default().labels(&cluster::ha_selector(&self.owner.name));
+        let params = ListParams::default().labels(&objects::ha_selector(&self.owner.name));
         let maps = self.api().list(&params).await.map_err(fault)?;
-        Ok(maps.into_iter().filter(|map| cluster::is_ha_map(&self.owner.name, map)).collect())
+        Ok(maps.into_iter().filter(|map| objects::is_ha_map(&self.owner.name, map)).collect())
     }
 }
 

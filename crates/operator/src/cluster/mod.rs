@@ -178,8 +178,8 @@ impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<
 
     async fn emit(&mut self, event: &Event) {
         match event.warning {
-            true => warn!(reason = event.reason, "{}", event.message),
-            false => info!(reason = event.reason, "{}", event.message),
+            true => warn!(reason = event.reason.as_str(), "{}", event.message),
+            false => info!(reason = event.reason.as_str(), "{}", event.message),
         }
         // A terminating namespace refuses new events, and that must not hold its deletion up.
         if let Err(fault) = self.record(event).await {

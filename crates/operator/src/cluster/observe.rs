@@ -12,7 +12,7 @@ use weir_api::FlinkSessionJob;
 use weir_core::flink::RestError;
 use weir_core::render::{Role, names};
 use weir_flink::Rest;
-use weir_plan::cluster::{self, Workload};
+use weir_plan::objects::{self, Workload};
 use weir_plan::session_job::cluster_of;
 use weir_plan::{Answer, Fault, FlinkAnswer, FlinkQuery, Query};
 
@@ -34,7 +34,7 @@ impl<K: Namespaced> Live<'_, K> {
             Query::Pods => {
                 let selector = format!("app={name},type in (flink-native-kubernetes,flink-standalone-kubernetes)");
                 let pods = self.api::<Pod>().list(&ListParams::default().labels(&selector)).await.map_err(fault)?;
-                Answer::Pods(pods.iter().filter_map(cluster::Pod::new).collect())
+                Answer::Pods(pods.iter().filter_map(objects::Pod::new).collect())
             }
             Query::ConfigMap => {
                 let map = self.api::<ConfigMap>().get_metadata_opt(&names::config_map(name)).await.map_err(fault)?;
@@ -50,7 +50,7 @@ impl<K: Namespaced> Live<'_, K> {
                 Answer::AutoscalerState(map.map(Box::new))
             }
             Query::DryRun(spec) => Answer::DryRun(self.dry_run(spec).await),
-            Query::Probes => Answer::Probes(self.probes().await?),
+            Query::TrialPods => Answer::TrialPods(self.trial_pods().await?),
             Query::Jar { uri, config } => Answer::Jar(self.fetch_jar(uri, config)),
             Query::LastException => Answer::LastException(self.last_exception().await),
             Query::Deployment(name) => Answer::Deployment(self.named(name).await?),

@@ -1,4 +1,4 @@
-//! The calls that try a spec out: dry runs, probe pods, and a session job's next jar.
+//! The calls that try a spec out: dry runs, trial pods, and a session job's next jar.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
@@ -9,10 +9,10 @@ use kube::api::{DeleteParams, ListParams, PostParams};
 use serde_json::Value;
 use weir_api::FlinkDeploymentSpec;
 use weir_core::config::FlinkConfig;
-use weir_core::render::{self, PROBE_LABEL, Rehearsal};
+use weir_core::render::{self, Rehearsal, TRIAL_LABEL};
 use weir_flink::Download;
 use weir_plan::Fault;
-use weir_plan::trial::{Objection, Probe, ProbeState};
+use weir_plan::objects::{Objection, TrialPod, TrialState};
 
 use super::apply::delete;
 use super::{Live, Namespaced, code, fault};
@@ -50,21 +50,21 @@ impl<K: Namespaced> Live<'_, K> {
         join_all(rehearsals.into_iter().map(rehearse)).await.into_iter().flatten().collect()
     }
 
-    pub(super) async fn probes(&self) -> Result<Vec<Probe>, Fault> {
-        let own = ListParams::default().labels(&format!("{PROBE_LABEL}={}", self.owner.uid));
-        let mut probes = Vec::new();
+    pub(super) async fn trial_pods(&self) -> Result<Vec<TrialPod>, Fault> {
+        let own = ListParams::default().labels(&format!("{TRIAL_LABEL}={}", self.owner.uid));
+        let mut trial_pods = Vec::new();
         for pod in self.api::<Pod>().list(&own).await.map_err(fault)? {
-            probes.extend(match Probe::new(&pod, &[]) {
-                Some(Probe { state: ProbeState::Pending, uid, .. }) => {
-                    Probe::new(&pod, &self.events(&format!("involvedObject.uid={uid}")).await)
+            trial_pods.extend(match TrialPod::new(&pod, &[]) {
+                Some(TrialPod { state: TrialState::Pending, uid, .. }) => {
+                    TrialPod::new(&pod, &self.events(&format!("involvedObject.uid={uid}")).await)
                 }
-                probe => probe,
+                trial_pod => trial_pod,
             });
         }
-        Ok(probes)
+        Ok(trial_pods)
     }
 
-    pub(super) async fn create_probe(&self, pod: &Value) -> Result<(), Fault> {
+    pub(super) async fn create_trial_pod(&self, pod: &Value) -> Result<(), Fault> {
         let (api, pod) = self.dynamic(pod.clone())?;
         let Err(error) = api.create(&PostParams::default(), &pod).await else { return Ok(()) };
         Err(match code(&error) {
@@ -73,7 +73,7 @@ impl<K: Namespaced> Live<'_, K> {
         })
     }
 
-    pub(super) async fn delete_probe(&self, name: &str, uid: &str) -> Result<(), Fault> {
+    pub(super) async fn delete_trial_pod(&self, name: &str, uid: &str) -> Result<(), Fault> {
         delete(&self.api::<Pod>(), name, uid, DeleteParams::background().grace_period(0)).await
     }
 

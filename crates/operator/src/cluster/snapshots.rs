@@ -9,7 +9,7 @@ use serde_json::json;
 use weir_api::FlinkStateSnapshot;
 use weir_core::config::settings;
 use weir_plan::Fault;
-use weir_plan::Neighbours;
+use weir_plan::objects::Neighbours;
 
 use super::{Live, Namespaced, changed_or_gone, code, fault};
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use weir_api::FlinkDeploymentSpec;
 use weir_core::config::FlinkConfig;
 
-use super::edit::job;
-use crate::change::is_ignored_key;
+use super::template::job;
+use crate::specs::is_ignored_key;
 
 /// A part of the template that can change with no new start.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -4,59 +4,58 @@ use k8s_openapi::api::networking::v1::{Ingress, IngressServiceBackend, ServiceBa
 use weir_core::config::{keys, settings};
 use weir_core::render::{self, Colour, names};
 
-use super::Pass;
+use super::context::Context;
 use super::side::Side;
-use crate::deployment::{ingress_step, ingress_taken};
-use crate::{Ask, Step};
+use crate::cluster::ingress::{ingress_step, ingress_taken};
+use crate::engine::{Ask, Effects, Step, Wait};
+use crate::reason::{Readiness, Reason};
 
-impl<'a> Pass<'a> {
-    pub(super) fn keep_ingress(&mut self, side: Side) -> Ask<()> {
-        if !self.reading.process.get(&settings::MANAGE_INGRESS) {
-            return Ok(());
-        }
-        let owner = &self.planner.owner;
-        let render = |spec| render::ingress(owner, "FlinkBlueGreenDeployment", spec, side.name(), self.port(side));
-        // Validation has refused a template that cannot be rendered.
-        let Ok(wanted) = self.spec.ingress.as_ref().map(render).transpose() else { return Ok(()) };
-        let live = self.facts.ingress()?;
-        // A FlinkDeployment of the same name may have one too.
-        self.ingress_taken = ingress_taken(wanted.as_ref(), live);
-        if self.ingress_taken.is_none() && (wanted.is_some() || self.own_ingress()?.is_some()) {
-            self.out.best_effort.extend(ingress_step(wanted, live, &owner.uid));
-        }
-        Ok(())
+/// Adds what keeps the Ingress as the spec says, and leading to this side.
+pub fn keep(ctx: &Context, side: Side, wait: Wait) -> Ask<Wait> {
+    if !ctx.specs.process.get(&settings::MANAGE_INGRESS) {
+        return Ok(wait);
     }
+    let render = |spec| render::ingress(ctx.owner, "FlinkBlueGreenDeployment", spec, side.name(), port(ctx, side));
+    // Validation has refused a template that cannot be rendered.
+    let Ok(wanted) = ctx.spec.ingress.as_ref().map(render).transpose() else { return Ok(wait) };
+    let live = ctx.facts.ingress()?;
+    // A FlinkDeployment of the same name may have one too.
+    Ok(match ingress_taken(wanted.as_ref(), live) {
+        Some(message) => wait.map(|it| if it.is_ready() { Readiness::stalled(Reason::NameTaken, message) } else { it }),
+        None if wanted.is_none() && own(ctx)?.is_none() => wait,
+        None => wait.and(Effects::none().best_effort(ingress_step(wanted, live, &ctx.owner.uid))),
+    })
+}
 
-    pub(super) fn leads_to(&self, colour: Colour) -> Ask<bool> {
-        let service = names::rest_service(&self.name(colour));
-        Ok(self.own_ingress()?.cloned().is_some_and(|mut it| backends(&mut it).any(|it| it.name == service)))
-    }
+pub fn leads_to(ctx: &Context, colour: Colour) -> Ask<bool> {
+    let service = names::rest_service(&ctx.name(colour));
+    Ok(own(ctx)?.cloned().is_some_and(|mut it| backends(&mut it).any(|it| it.name == service)))
+}
 
-    /// Whether the Ingress has yet to leave the old side. Only the backend is written, so that an edit of
-    /// `spec.ingress` which Kubernetes refuses cannot hold the switch up.
-    pub(super) fn redirect(&mut self, old: Side, new: Side) -> Ask<bool> {
-        let Some(live) = self.own_ingress()? else { return Ok(false) };
-        let (mut next, service) = (live.clone(), names::rest_service(old.name()));
-        for backend in backends(&mut next).filter(|backend| backend.name == service) {
-            backend.name = names::rest_service(new.name());
-            backend.port = Some(ServiceBackendPort { name: None, number: Some(self.port(new).into()) });
-        }
-        let moves = next != *live;
-        self.out.steps.extend(moves.then(|| Step::PutIngress(Box::new(next))));
-        Ok(moves)
+/// The write that moves the Ingress, if it has yet to leave the old side. Only the backend is written, so that an edit
+/// of `spec.ingress` which Kubernetes refuses cannot hold the switch up.
+pub fn redirect(ctx: &Context, old: Side, new: Side) -> Ask<Option<Step>> {
+    let Some(live) = own(ctx)? else { return Ok(None) };
+    let (mut next, service) = (live.clone(), names::rest_service(old.name()));
+    for backend in backends(&mut next).filter(|backend| backend.name == service) {
+        backend.name = names::rest_service(new.name());
+        backend.port = Some(ServiceBackendPort { name: None, number: Some(port(ctx, new).into()) });
     }
+    Ok((next != *live).then(|| Step::PutIngress(Box::new(next))))
+}
 
-    fn own_ingress(&self) -> Ask<Option<&'a Ingress>> {
-        if !self.reading.process.get(&settings::MANAGE_INGRESS) {
-            return Ok(None);
-        }
-        let live = self.facts.ingress()?;
-        Ok(live.filter(|it| it.metadata.owner_references.iter().flatten().any(|it| it.uid == self.planner.owner.uid)))
+fn own<'a>(ctx: &Context<'a>) -> Ask<Option<&'a Ingress>> {
+    if !ctx.specs.process.get(&settings::MANAGE_INGRESS) {
+        return Ok(None);
     }
+    Ok(ctx
+        .facts
+        .ingress()?
+        .filter(|it| it.metadata.owner_references.iter().flatten().any(|it| it.uid == ctx.owner.uid)))
+}
 
-    fn port(&self, side: Side) -> u16 {
-        self.reading.operator.for_deployment(&self.planner.owner.namespace, side.spec()).get(&keys::REST_PORT)
-    }
+fn port(ctx: &Context, side: Side) -> u16 {
+    ctx.config(side.spec()).get(&keys::REST_PORT)
 }
 
 fn backends(ingress: &mut Ingress) -> impl Iterator<Item = &mut IngressServiceBackend> {

@@ -1,47 +1,24 @@
 //! How a FlinkDeployment's specs are understood.
 
 use serde_json::Value;
-use weir_api::{ComponentSpec, FlinkConfiguration, FlinkDeploymentSpec, FlinkVersion, JobSpec};
+use weir_api::{FlinkDeploymentSpec, FlinkVersion};
 use weir_core::config::{FlinkConfig, OperatorConfig};
 use weir_core::render::{self, Launch, Owner, PodSize, Role};
 use weir_core::validate;
 use weir_core::version::OLDEST_SUPPORTED;
 
-use crate::change::{Change, Class, is_ignored_key};
-use crate::job::Reader;
-use crate::ledger::Spec;
-use crate::verdict::Verdict;
+use crate::reason::{Readiness, Reason};
+use crate::specs::{Change, Class, Reader, is_ignored_key};
+use crate::state::Spec;
 
-impl Spec for FlinkDeploymentSpec {
-    fn job(&self) -> Option<&JobSpec> {
-        self.job.as_ref()
-    }
-
-    fn job_mut(&mut self) -> Option<&mut JobSpec> {
-        self.job.as_mut()
-    }
-
-    fn configuration(&self) -> Option<&FlinkConfiguration> {
-        self.flink_configuration.as_ref()
-    }
-
-    fn set_configuration(&mut self, configuration: FlinkConfiguration) {
-        self.flink_configuration = Some(configuration);
-    }
-
-    fn task_manager_mut(&mut self) -> Option<&mut Option<ComponentSpec>> {
-        Some(&mut self.task_manager)
-    }
-}
-
-pub struct Specs<'a> {
+pub struct DeploymentReader<'a> {
     pub operator: &'a OperatorConfig,
     pub owner: &'a Owner,
     /// This generation has been rendered before.
     pub known_to_render: bool,
 }
 
-impl Specs<'_> {
+impl DeploymentReader<'_> {
     fn render(&self, spec: &FlinkDeploymentSpec) -> Result<render::Cluster, render::RenderError> {
         let launch = Launch { generation: 0, job_id: None, savepoint: None, result_store_id: String::new() };
         render::cluster(self.operator, self.owner, spec, &launch)
@@ -63,10 +40,10 @@ impl Specs<'_> {
     }
 }
 
-impl Reader for Specs<'_> {
+impl Reader for DeploymentReader<'_> {
     type Spec = FlinkDeploymentSpec;
 
-    fn refusal(&self, spec: &Self::Spec, last: Option<&Self::Spec>) -> Option<Verdict> {
+    fn refusal(&self, spec: &Self::Spec, last: Option<&Self::Spec>) -> Option<Readiness> {
         let report = validate::deployment(self.operator, &self.owner.namespace, &self.owner.name, spec, last);
         let problem = if !report.is_valid() {
             report.to_string()
@@ -79,7 +56,10 @@ impl Reader for Specs<'_> {
             self.render(spec).err()?.to_string()
         };
         let supported = spec.flink_version >= Some(OLDEST_SUPPORTED);
-        Some(Verdict::stalled(if supported { "ValidationError" } else { "UnsupportedFlinkVersion" }, problem))
+        Some(Readiness::stalled(
+            if supported { Reason::ValidationError } else { Reason::UnsupportedFlinkVersion },
+            problem,
+        ))
     }
 
     fn config(&self, spec: &Self::Spec) -> FlinkConfig {

@@ -1,91 +1,113 @@
-//! Assembles a FlinkDeployment's status, and decides whether it is worth a write.
+//! A FlinkDeployment's status: what is read back from it, how it is built, and whether it is worth a write.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use weir_api::{Condition, FlinkDeploymentStatus, JobManagerStatus, JobState, TaskManagerInfo};
+use weir_api::{Condition, FlinkDeploymentSpec, FlinkDeploymentStatus, JobManagerStatus, JobState, TaskManagerInfo};
 use weir_core::render::{self, Role};
 
-use super::host::ClusterRecall;
-use super::preflight::{PROBING, Probing};
-use super::{DeploymentPlanner, Pass, Plan};
-use crate::job::{Summary, Trail};
-use crate::ledger::Phase;
+use crate::application::HEALTH;
+use crate::cluster::{ClusterContext, ClusterMemory, KnownCluster};
+use crate::job::{KnownJob, RunProgress};
+use crate::reason::Stamp;
+use crate::state::Phase;
+use crate::summary::Summary;
 
-use crate::verdict::{Stamp, Verdict};
-
-pub static NONE: LazyLock<FlinkDeploymentStatus> = LazyLock::new(Default::default);
-
-pub const VERSION: &str = "flink-version";
-pub const HEALTH: &str = "ClusterHealthInfo";
+const VERSION: &str = "flink-version";
 const STATE_SIZE: &str = "state-size";
-const TRAIL: &str = "weir-restore-point";
+const PROGRESS: &str = "weir-restore-point";
+/// Says that trial pods may exist.
+const TRIAL_PODS: &str = "weir-preflight";
 
 type Info = BTreeMap<String, String>;
 
-pub fn info<'a>(status: &'a FlinkDeploymentStatus, key: &str) -> Option<&'a str> {
+pub struct Findings<'a> {
+    pub job: &'a KnownJob<FlinkDeploymentSpec>,
+    pub cluster: &'a KnownCluster,
+    pub summary: &'a Summary,
+    pub has_trial_pods: bool,
+}
+
+fn info<'a>(status: &'a FlinkDeploymentStatus, key: &str) -> Option<&'a str> {
     status.cluster_info.as_ref()?.get(key).map(String::as_str)
 }
 
-/// Parses the stored trail, unless `recall` has it.
-pub fn trail(status: &FlinkDeploymentStatus, recall: &ClusterRecall) -> Option<Arc<(String, Trail)>> {
-    let text = info(status, TRAIL)?;
-    let known = recall.trail.clone().filter(|known| known.0 == text);
-    known.or_else(|| Some(Arc::new((text.into(), serde_json::from_str(text).ok()?))))
+pub fn stored_progress(status: &FlinkDeploymentStatus) -> Option<RunProgress> {
+    serde_json::from_str(info(status, PROGRESS)?).ok()
 }
 
-pub fn stored_trail(status: &FlinkDeploymentStatus) -> Option<Trail> {
-    serde_json::from_str(info(status, TRAIL)?).ok()
+/// The same with its text, which is parsed unless it is `known`.
+pub fn cached_progress(
+    status: &FlinkDeploymentStatus,
+    known: &Option<Arc<(String, RunProgress)>>,
+) -> Option<Arc<(String, RunProgress)>> {
+    let text = info(status, PROGRESS)?;
+    known.clone().filter(|known| known.0 == text).or_else(|| Some(Arc::new((text.into(), stored_progress(status)?))))
 }
 
-impl DeploymentPlanner<'_> {
-    pub(super) fn conclude(&self, mut pass: Pass, verdict: Verdict) -> Plan {
-        let stored = self.status;
-        let Summary { verdict, error, lifecycle } = pass.summarize(verdict, self.frame.deleted_at().is_some());
-        let stamp = Stamp { before: &stored.conditions, generation: pass.generation, now: pass.now };
-        let recorded = pass.ledger.phase != Phase::New;
-        let running = recorded.then(|| running_condition(&pass, &stamp));
-        let mut status = FlinkDeploymentStatus {
-            job_status: Some(pass.job.clone()),
-            error,
-            observed_generation: Some(pass.generation),
-            lifecycle_state: Some(lifecycle),
-            cluster_info: Some(cluster_info(&pass)).filter(|info| !info.is_empty()),
-            job_manager_deployment_status: Some(pass.host.job_manager),
-            reconciliation_status: pass.ledger.encode().or_else(|| stored.reconciliation_status.clone()),
-            task_manager: task_managers(&pass).or_else(|| stored.task_manager.clone()),
-            conditions: Some(running.into_iter().chain(verdict.conditions(&stamp)).collect()),
-        };
+pub fn has_trial_pods(status: &FlinkDeploymentStatus) -> bool {
+    info(status, TRIAL_PODS).is_some()
+}
 
-        let pace = pass.pace(status != *stored, self.trail.as_ref().map(|trail| &trail.1));
-        if pace.stores_figures {
-            add_figures(&pass, status.cluster_info.get_or_insert_default());
-            status.cluster_info.take_if(|info| info.is_empty());
-        }
-        pass.host.recall.trail = self.trail.clone();
-        pass.into_plan((status != *stored).then_some(status), pace, |job, host| self.remember(job, host.recall))
+pub fn known_cluster(status: &FlinkDeploymentStatus, memory: ClusterMemory) -> KnownCluster {
+    let job_manager = status.job_manager_deployment_status.unwrap_or_default();
+    KnownCluster {
+        job_manager,
+        registered: None,
+        release: None,
+        status_has_release: info(status, VERSION).is_some(),
+        memory,
     }
 }
 
-fn cluster_info(pass: &Pass) -> Info {
-    let mut info = pass.host.stored.cluster_info.clone().unwrap_or_default();
-    if pass.run().is_none() {
+/// The status to store, if any, and whether more than its figures has changed.
+pub fn next(
+    ctx: &ClusterContext,
+    stored: &FlinkDeploymentStatus,
+    stored_progress: Option<&RunProgress>,
+    found: &Findings,
+) -> (Option<FlinkDeploymentStatus>, bool) {
+    let (job, summary, stamp) = (found.job, found.summary, Summary::stamp(ctx));
+    let running = (job.state.phase != Phase::New).then(|| running_condition(found, &stamp));
+    let mut status = FlinkDeploymentStatus {
+        job_status: Some(job.status.clone()),
+        error: summary.error.clone(),
+        observed_generation: Some(ctx.generation),
+        lifecycle_state: Some(summary.lifecycle),
+        cluster_info: Some(cluster_info(ctx, stored, found)).filter(|info| !info.is_empty()),
+        job_manager_deployment_status: Some(found.cluster.job_manager),
+        reconciliation_status: job.state.encode().or_else(|| stored.reconciliation_status.clone()),
+        task_manager: task_managers(ctx, found).or_else(|| stored.task_manager.clone()),
+        conditions: Some(running.into_iter().chain(stamp.conditions(&summary.readiness)).collect()),
+    };
+    let changed = status != *stored || job.progress.is_news(stored_progress);
+    if !summary.pacing.stores_figures(changed, ctx.now) {
+        return (None, false);
+    }
+    status.cluster_info.get_or_insert_default().extend(figures(job));
+    status.cluster_info.take_if(|info| info.is_empty());
+    ((status != *stored).then_some(status), changed)
+}
+
+fn cluster_info(ctx: &ClusterContext, stored: &FlinkDeploymentStatus, found: &Findings) -> Info {
+    let (cluster, mut info) = (found.cluster, stored.cluster_info.clone().unwrap_or_default());
+    if found.job.state.run().is_none() {
         info.remove(HEALTH);
     }
-    match pass.host.probing {
-        Probing::No => info.remove(PROBING),
-        Probing::Left | Probing::Wanted => info.insert(PROBING.into(), "true".into()),
+    match found.has_trial_pods {
+        true => info.insert(TRIAL_PODS.into(), "true".into()),
+        false => info.remove(TRIAL_PODS),
     };
-    if let Some(release) = &pass.host.release {
+    if let Some(release) = &cluster.release {
         info.insert(VERSION.into(), release.version.clone());
         info.insert("flink-revision".into(), release.revision.clone());
     }
 
-    let counted = pass.host.stored.task_manager.as_ref().and_then(|counted| counted.replicas);
-    let is_news = |count: &u32| pass.host.release.is_some() || counted != i32::try_from(*count).ok();
-    let deployed = &pass.brief.deployed;
+    let counted = stored.task_manager.as_ref().and_then(|counted| counted.replicas);
+    let is_news = |count: &u32| cluster.release.is_some() || counted != i32::try_from(*count).ok();
+    let deployed = &ctx.specs.deployed;
     if let Some(task_managers) =
-        pass.host.registered.filter(is_news).filter(|_| pass.host.job_manager == JobManagerStatus::Ready)
+        cluster.registered.filter(is_news).filter(|_| cluster.job_manager == JobManagerStatus::Ready)
         && let Ok(job_manager) = render::pod_size(&deployed.config, &deployed.spec, Role::JobManager)
         && let Ok(task_manager) = render::pod_size(&deployed.config, &deployed.spec, Role::TaskManager)
     {
@@ -100,33 +122,35 @@ fn cluster_info(pass: &Pass) -> Info {
     info
 }
 
-fn add_figures(pass: &Pass, info: &mut Info) {
-    let mut put = |key: &str, value: Option<String>| value.map(|value| info.insert(key.into(), value));
-    put(TRAIL, pass.trail.encode());
-    let checkpoints = pass.flink().checkpoints(&pass.job_id()).ok().and_then(Result::ok);
-    put(STATE_SIZE, checkpoints.and_then(|all| all.completed.as_ref()).map(|completed| completed.size.to_string()));
-    let health = pass.host.recall.health.as_ref().filter(|(run, _)| *run == pass.trail.run && pass.run().is_some());
-    put(HEALTH, health.and_then(|(_, health)| serde_json::to_string(health).ok()));
+/// What moves on a healthy job.
+fn figures(job: &KnownJob<FlinkDeploymentSpec>) -> impl Iterator<Item = (String, String)> {
+    let health = job.memory.run.health.as_ref().filter(|_| job.state.run().is_some());
+    let figures = [
+        (PROGRESS, job.progress.encode()),
+        (STATE_SIZE, job.latest.state_size.map(|size| size.to_string())),
+        (HEALTH, health.and_then(|health| serde_json::to_string(health).ok())),
+    ];
+    figures.into_iter().filter_map(|(key, value)| Some((key.into(), value?)))
 }
 
 /// `None` where there is no news, so that a failed observation keeps the last count.
-fn task_managers(pass: &Pass) -> Option<TaskManagerInfo> {
-    let (selector, count) = match pass.ledger.phase {
+fn task_managers(ctx: &ClusterContext, found: &Findings) -> Option<TaskManagerInfo> {
+    let (selector, count) = match found.job.state.phase {
         Phase::New => return None,
-        Phase::Running(_) => (format!("component=taskmanager,app={}", pass.owner.name), pass.host.registered?),
+        Phase::Running(_) => (format!("component=taskmanager,app={}", ctx.owner.name), found.cluster.registered?),
         Phase::Stopped(_) | Phase::Suspended => (String::new(), 0),
     };
     Some(TaskManagerInfo { label_selector: Some(selector), replicas: count.try_into().ok() })
 }
 
-fn running_condition(pass: &Pass, stamp: &Stamp) -> Condition {
-    if pass.has_job() {
-        let state = pass.job.state.unwrap_or(JobState::Reconciling);
+fn running_condition(found: &Findings, stamp: &Stamp) -> Condition {
+    if found.job.state.has_job() {
+        let state = found.job.status.state.unwrap_or(JobState::Reconciling);
         let (initial, rest) = state.as_str().split_at(1);
         let reason = format!("{initial}{}", rest.to_lowercase());
         return stamp.condition("Running", state == JobState::Running, &reason, Some(&format!("The job is {state}")));
     }
-    let status = pass.host.job_manager;
+    let status = found.cluster.job_manager;
     let reason = match status {
         JobManagerStatus::Ready => "JobManagerReady",
         JobManagerStatus::DeployedNotReady => "DeployedNotReady",

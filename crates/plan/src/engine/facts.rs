@@ -14,10 +14,8 @@ use weir_core::render::Role;
 
 use super::ha_store::HaStore;
 use super::query::{Answer, FlinkQuery, Query};
-use crate::cluster::{Pod, Workload};
-use crate::neighbours::Neighbours;
+use crate::objects::{Neighbours, Objection, Pod, TrialPod, Workload};
 use crate::time::Uptime;
-use crate::trial::{Objection, Probe};
 
 /// An answer, or the query that must be answered first.
 pub type Ask<T> = Result<T, Query>;
@@ -131,8 +129,8 @@ impl Facts {
         answer!(self, Query::DryRun(spec.clone()), DryRun).map(Vec::as_slice)
     }
 
-    pub(crate) fn probes(&self) -> Ask<&[Probe]> {
-        answer!(self, Query::Probes, Probes).map(Vec::as_slice)
+    pub(crate) fn trial_pods(&self) -> Ask<&[TrialPod]> {
+        answer!(self, Query::TrialPods, TrialPods).map(Vec::as_slice)
     }
 
     pub(crate) fn jar(&self, uri: &str, config: &FlinkConfig) -> Ask<&Poll<Result<(), String>>> {

@@ -1,16 +1,21 @@
 //! How a planner is run: it asks for facts, and its plan is stored and carried out. Nothing is decided here.
 
+mod effects;
 mod facts;
 mod flink;
 mod ha_store;
+mod intervals;
 mod query;
 mod reconcile;
 mod retries;
 mod step;
 
+pub(crate) use self::effects::{Effects, Wait};
+pub(crate) use self::facts::ReadWindow;
 pub use self::facts::{Ask, Facts};
 pub(crate) use self::flink::Flink;
 pub use self::ha_store::HaStore;
+pub(crate) use self::intervals::{FAST_POLL, backoff, poll_interval, step_backoff};
 pub use self::query::{Answer, Endpoint, FlinkAnswer, FlinkQuery, Query};
 pub use self::reconcile::{Plan, Planner, World, reconcile};
 pub use self::retries::{Fault, Retries};

@@ -17,9 +17,7 @@ use weir_core::flink::{
 use weir_core::render::Role;
 
 use super::ha_store::HaStore;
-use crate::cluster::{Pod, Workload};
-use crate::neighbours::Neighbours;
-use crate::trial::{Objection, Probe};
+use crate::objects::{Neighbours, Objection, Pod, TrialPod, Workload};
 
 /// One thing to read, live, about the resource's cluster. Its [`Answer`] has the same name.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +42,7 @@ pub enum Query {
     AutoscalerState,
     /// A server-side dry run of this spec's objects.
     DryRun(Arc<FlinkDeploymentSpec>),
-    Probes,
+    TrialPods,
     /// Has a session job's jar fetched in the background, unless that has begun.
     Jar {
         uri: String,
@@ -82,7 +80,7 @@ pub enum Answer {
     /// Empty if every object was accepted.
     DryRun(Vec<Objection>),
     /// The resource's trial pods that are not being deleted.
-    Probes(Vec<Probe>),
+    TrialPods(Vec<TrialPod>),
     Jar(Poll<Result<(), String>>),
     Deployment(Option<Arc<FlinkDeployment>>),
     SessionJob(Option<Arc<FlinkSessionJob>>),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::effects::Effects;
 use super::facts::{Ask, Facts};
 use super::query::{Answer, Query};
 use super::retries::{FailedStep, Fault, Retries};
@@ -30,10 +31,19 @@ pub struct Plan<Status, Memory> {
 }
 
 impl<Status, Memory> Plan<Status, Memory> {
+    pub(crate) fn new(
+        status: Option<Status>,
+        effects: Effects,
+        requeue_after: Option<Duration>,
+        memory: Memory,
+    ) -> Self {
+        let Effects { steps, best_effort, events, .. } = effects;
+        Self { status, steps, best_effort, events, requeue_after, memory }
+    }
+
     /// One that does nothing.
     pub(crate) fn idle(memory: Memory) -> Self {
-        let (steps, best_effort, events) = Default::default();
-        Self { status: None, steps, best_effort, events, requeue_after: None, memory }
+        Self::new(None, Effects::none(), None, memory)
     }
 }
 

@@ -68,6 +68,14 @@ impl Retries {
         self.done.contains(&kind)
     }
 
+    /// Says which of these steps have failed at least `times` in a row, once for each kind.
+    pub(crate) fn describe<'a>(&self, steps: impl Iterator<Item = &'a Step>, times: u32) -> Option<String> {
+        let mut failing: Vec<_> = steps.filter_map(|step| self.of(step)).filter(|it| it.count >= times).collect();
+        failing.dedup_by_key(|failed| failed.kind);
+        let causes = failing.iter().map(|failed| format!("Cannot {}: {}. ", failed.kind.action(), failed.cause));
+        (!failing.is_empty()).then(|| causes.collect::<String>() + "Weir tries again.")
+    }
+
     /// One more failure of this step.
     pub(super) fn repeat(&self, step: &Step, fault: &Fault) -> FailedStep {
         FailedStep {

@@ -39,8 +39,8 @@ pub enum Step {
         uid: String,
     },
     /// A pod that tries a spec out.
-    CreateProbe(Arc<Value>),
-    DeleteProbe {
+    CreateTrialPod(Arc<Value>),
+    DeleteTrialPod {
         name: String,
         uid: String,
     },
@@ -119,8 +119,8 @@ impl Step {
             Self::Delete { role: Role::JobManager, .. } => StepKind::DeleteJobManager,
             Self::Delete { role: Role::TaskManager, .. } => StepKind::DeleteTaskManagers,
             Self::DeleteConfigMap { .. } => StepKind::DeleteConfigMap,
-            Self::CreateProbe(_) => StepKind::CreateProbe,
-            Self::DeleteProbe { .. } => StepKind::DeleteProbe,
+            Self::CreateTrialPod(_) => StepKind::CreateTrialPod,
+            Self::DeleteTrialPod { .. } => StepKind::DeleteTrialPod,
             Self::DeleteHa(_) => StepKind::DeleteHa,
             Self::RemoveJobGraphs(_) => StepKind::RemoveJobGraphs,
             Self::PutIngress(_) => StepKind::PutIngress,
@@ -144,10 +144,10 @@ impl Step {
     /// What the step is aimed at, where a resource has several such things.
     pub fn target(&self) -> Option<&str> {
         match self {
-            Self::CreateProbe(pod) => pod["metadata"]["name"].as_str(),
+            Self::CreateTrialPod(pod) => pod["metadata"]["name"].as_str(),
             Self::PutSide(side) => side.metadata.name.as_deref(),
             Self::CreateSnapshot(snapshot) => snapshot.metadata.name.as_deref(),
-            Self::DeleteProbe { name, .. } | Self::DeleteSide { name, .. } | Self::DeleteSnapshot { name, .. } => {
+            Self::DeleteTrialPod { name, .. } | Self::DeleteSide { name, .. } | Self::DeleteSnapshot { name, .. } => {
                 Some(name)
             }
             Self::Flink(_, FlinkStep::Dispose { path }) => Some(path),
@@ -172,8 +172,8 @@ pub enum StepKind {
     DeleteJobManager,
     DeleteTaskManagers,
     DeleteConfigMap,
-    CreateProbe,
-    DeleteProbe,
+    CreateTrialPod,
+    DeleteTrialPod,
     DeleteHa,
     RemoveJobGraphs,
     PutIngress,
@@ -206,8 +206,8 @@ impl StepKind {
             Self::DeleteJobManager => "delete the JobManager's Deployment",
             Self::DeleteTaskManagers => "delete the TaskManagers' Deployment",
             Self::DeleteConfigMap => "delete the old cluster's ConfigMap",
-            Self::CreateProbe => "create a trial pod",
-            Self::DeleteProbe => "delete a trial pod",
+            Self::CreateTrialPod => "create a trial pod",
+            Self::DeleteTrialPod => "delete a trial pod",
             Self::DeleteHa => "delete the high-availability metadata",
             Self::RemoveJobGraphs => "remove the stored job graph",
             Self::PutIngress => "write the Ingress",

@@ -1,57 +1,46 @@
-//! What the planner remembers between passes. Losing it makes the planner wait longer or assume less.
+//! What the planner remembers of a job between reconciles. Losing it makes the planner wait longer or assume less.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use weir_autoscaler::Gauge;
 use weir_core::flink::{Checkpoints, Failure};
 
-use super::autoscaler::ScalerRecall;
-use super::preflight::PreflightRecall;
-use super::restore::Point;
-use super::snapshots::SnapshotRecall;
-use super::watch::Watch;
+use super::health::Health;
+use super::progress::{Point, Watch};
+use crate::preflight::Preflight;
+use crate::specs::ScalingDecision;
 use crate::time::Millis;
 
 #[derive(Clone, Debug, Default)]
-pub struct Recall {
-    /// When something last moved. Polling eases off from then.
-    pub stirred: Option<Millis>,
-    /// When the figures that move on a healthy job were last stored.
-    pub figures_stored: Option<Millis>,
-    pub snapshots: SnapshotRecall,
-    pub autoscaler: ScalerRecall,
-    /// The current effort to become ready, and when it began.
-    pub effort: Option<(Effort, Millis)>,
-    pub run: RunRecall,
+pub struct JobMemory {
+    pub snapshots: SnapshotMemory,
+    pub autoscaler: AutoscalerMemory,
+    pub run: RunMemory,
 }
 
 /// What holds for one run only.
 #[derive(Clone, Debug, Default)]
-pub struct RunRecall {
-    /// Which run this is about; see [`super::Trail::run`].
+pub struct RunMemory {
+    /// Which run this is about, as its progress names it.
     pub id: Option<Arc<str>>,
-    /// Fresher than the stored trail, which is written sparingly.
+    /// Fresher than the stored one, which is written sparingly.
     pub newest: Option<Point>,
+    /// Likewise.
+    pub health: Option<Arc<Health>>,
     /// For metrics alone: when the newest completed checkpoint or savepoint was triggered.
     pub checkpointed: Option<Millis>,
     pub watch: Option<Watch>,
-    pub preflight: Option<PreflightRecall>,
+    pub preflight: Option<Arc<Preflight>>,
     pub batch: Option<bool>,
-    pub unreachable_since: Option<Millis>,
-    /// Since when a stop has been waiting for a better way to become possible.
+    /// Since when a stop or a rescale has been waiting for a better way to become possible.
     pub waiting_since: Option<Millis>,
-    /// Since when all tasks have run, and Flink's count of restarts then.
-    pub calm: Option<(Millis, Option<u64>)>,
-    /// When all tasks were first seen running.
-    pub first_calm: Option<Millis>,
+    pub calm: Calm,
     pub failure: Option<Arc<Failure>>,
-    pub exceptions_read: Option<Millis>,
-    /// The time of the newest exception that has an event.
-    pub exception_watermark: Option<Millis>,
-    /// When a new exception was last noticed, and its root cause.
-    pub last_exception: Option<(Millis, Arc<str>)>,
+    pub exceptions: ExceptionMemory,
 }
 
-impl RunRecall {
+impl RunMemory {
     /// Until the run has one of its own, the time of its first restore stands in.
     pub fn note_checkpoints(&mut self, checkpoints: &Checkpoints) {
         let own = [&checkpoints.completed, &checkpoints.savepoint].into_iter().flatten().map(|own| own.time).max();
@@ -59,12 +48,70 @@ impl RunRecall {
     }
 }
 
-/// A new spec, a new run or the start of a stop is a new effort, which gets its full time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Effort {
-    pub generation: i64,
-    pub recorded: Millis,
-    pub stopping: bool,
+/// For how long a job has run with no restart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Calm {
+    /// Since when all tasks have run, and Flink's count of restarts then.
+    pub current: Option<(Millis, Option<u64>)>,
+    /// When all tasks were first seen running.
+    pub first: Option<Millis>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ExceptionMemory {
+    pub read: Option<Millis>,
+    /// The time of the newest exception that has an event.
+    pub watermark: Option<Millis>,
+    /// When a new exception was last noticed, and its root cause.
+    pub last: Option<(Millis, Arc<str>)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SnapshotMemory {
+    /// The upgrade savepoint that was last given a resource, by its time.
+    pub registered: Option<Millis>,
+    /// By kind, to save working them out on every reconcile.
+    pub slots: [Option<Arc<Slot>>; 2],
+    /// By kind, when a trigger last failed in legacy mode.
+    pub failed: [Option<Millis>; 2],
+    pub disposals: Disposals,
+}
+
+/// When a schedule next fires after its baseline.
+#[derive(Debug)]
+pub struct Slot {
+    pub schedule: String,
+    pub baseline: Millis,
+    pub next: Option<Millis>,
+}
+
+/// Of savepoints in the legacy history.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Disposals {
+    /// The one that the last reconcile had Flink dispose of.
+    pub asked: Option<String>,
+    /// Those that it could not dispose of, and when.
+    pub failed: Vec<(String, Millis)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct AutoscalerMemory {
+    pub decision: ScalingDecision,
+    pub figures: Option<Arc<ScalingFigures>>,
+    /// The generation for which the state is known to be wiped.
+    pub wiped: Option<i64>,
+    pub cycled: Option<Millis>,
+    /// When each series of events was last sent, and with which label.
+    pub sent: BTreeMap<(&'static str, String), (Millis, Option<String>)>,
+}
+
+/// What a job's autoscaler has done since the operator started, and last measured.
+#[derive(Clone, Debug, Default)]
+pub struct ScalingFigures {
+    pub scalings: u64,
+    pub errors: u64,
+    pub balanced: u64,
+    pub gauges: Arc<[Gauge]>,
 }
 
 #[cfg(test)]
@@ -76,12 +123,12 @@ mod tests {
     #[test]
     fn a_job_that_keeps_restoring_does_not_seem_to_checkpoint() {
         let at = |time| Some(Snapshot { id: 1, path: None, time, size: 0, discarded: false });
-        let mut recall = RunRecall::default();
+        let mut memory = RunMemory::default();
         for (restored, completed, expected) in
             [(None, None, None), (at(10), None, Some(10)), (at(20), None, Some(10)), (at(40), at(30), Some(30))]
         {
-            recall.note_checkpoints(&Checkpoints { restored, completed, ..Checkpoints::default() });
-            assert_eq!(recall.checkpointed, expected);
+            memory.note_checkpoints(&Checkpoints { restored, completed, ..Checkpoints::default() });
+            assert_eq!(memory.checkpointed, expected);
         }
     }
 }

@@ -1,20 +1,12 @@
-//! Whether a job runs with its parallelism overrides. Flink 2 starts jobs without them, but a patch may end that, so
-//! what runs decides and the version does not.
-//!
-//! Each start of the job is checked once. A job that was running before Weir came is left at its size, since a rescale
-//! restarts its tasks.
+//! A job's parallelism overrides, and the schedulers that can follow them.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use weir_api::{FlinkVersion, JobState};
+use weir_api::FlinkVersion;
 use weir_core::config::{FlinkConfig, keys};
-use weir_core::flink::{Bounds, Requirements};
+use weir_core::flink::Bounds;
 use weir_core::version::Feature;
-
-use super::rescale::{is_adaptive, is_reactive};
-use super::{Host, Pass, Seen};
-use crate::{Ask, Component, Event, FlinkStep};
 
 pub const IGNORED: &str = "The job is running, but Flink started it without pipeline.jobvertex-parallelism-overrides. \
                            For Weir to apply them, set jobmanager.scheduler to adaptive on the job's cluster";
@@ -26,14 +18,6 @@ pub enum Overrides {
     Unchecked,
     /// Flink left them out, and cannot apply them in place.
     Ignored,
-}
-
-#[derive(Debug, PartialEq)]
-enum Finding {
-    Applied,
-    Missing(Requirements),
-    Ignored,
-    Unknown,
 }
 
 /// For a job that has just started. `None` if there is nothing to check.
@@ -52,75 +36,22 @@ pub fn differ<'a>(config: &FlinkConfig, vertices: impl IntoIterator<Item = (&'a 
     vertices.into_iter().any(|(vertex, tasks)| wanted.get(vertex).is_some_and(|wanted| i64::from(*wanted) != tasks))
 }
 
-fn wanted(config: &FlinkConfig) -> BTreeMap<String, i32> {
+pub fn wanted(config: &FlinkConfig) -> BTreeMap<String, i32> {
     let count = |(vertex, text): (String, String)| Some((vertex, text.trim().parse().ok().filter(|it| *it > 0)?));
     config.get(&keys::PARALLELISM_OVERRIDES).into_iter().filter_map(count).collect()
 }
 
-fn by_requirements(config: &FlinkConfig, current: &Requirements) -> Finding {
-    let wanted = wanted(config);
-    let bounds = |(vertex, bounds): (&String, &Bounds)| {
-        (vertex.clone(), wanted.get(vertex).map_or(*bounds, |upper| super::rescale::capped(*bounds, *upper)))
-    };
-    let requirements: Requirements = current.iter().map(bounds).collect();
-    if requirements == *current { Finding::Applied } else { Finding::Missing(requirements) }
+pub fn is_adaptive(config: &FlinkConfig) -> bool {
+    config.text(&keys::SCHEDULER).is_some_and(|text| text.eq_ignore_ascii_case("adaptive")) || is_reactive(config)
 }
 
-fn by_parallelism(config: &FlinkConfig, vertices: &BTreeMap<String, i32>) -> Finding {
-    match differ(config, vertices.iter().map(|(vertex, tasks)| (vertex, i64::from(*tasks)))) {
-        _ if vertices.is_empty() => Finding::Unknown,
-        true => Finding::Ignored,
-        false => Finding::Applied,
-    }
+pub fn is_reactive(config: &FlinkConfig) -> bool {
+    config.text(&keys::SCHEDULER_MODE).is_some_and(|text| text.eq_ignore_ascii_case("reactive"))
 }
 
-impl<H: Host> Pass<'_, H> {
-    /// For a run that nothing has to stop. It never leads to a restart, which would only drop them again.
-    pub(super) fn check_overrides(&mut self, seen: &Seen) -> Ask<()> {
-        if self.trail.overrides != Some(Overrides::Unchecked) || self.run().is_some_and(|run| run.rescaling) {
-            return Ok(());
-        }
-        match self.find_overrides(seen)? {
-            Finding::Applied => self.trail.overrides = None,
-            Finding::Missing(requirements) => {
-                if !self.retries.any() {
-                    let message =
-                        "Applying the parallelism overrides in place, since Flink started the job without them";
-                    self.out.events.push(Event::normal(Component::Job, "Scaling", message));
-                }
-                self.tell_flink(|job| FlinkStep::Rescale { job, requirements });
-            }
-            Finding::Ignored => {
-                self.trail.overrides = Some(Overrides::Ignored);
-                self.out.events.push(Event::warning(Component::Job, "ParallelismOverridesIgnored", IGNORED));
-            }
-            Finding::Unknown => {}
-        }
-        Ok(())
-    }
-
-    fn find_overrides(&self, seen: &Seen) -> Ask<Finding> {
-        let config = self.config();
-        match seen {
-            // Its scheduler sizes each stage as it comes to it.
-            Seen::Live { batch: true, .. } => return Ok(Finding::Applied),
-            // As early as Flink allows: a job that still waits for its slots is resized with no restart of its tasks.
-            Seen::Live { job, .. } if matches!(job.state, JobState::Created | JobState::Running) => {}
-            _ => return Ok(Finding::Unknown),
-        }
-        if is_adaptive(config) {
-            match self.flink().requirements(&self.job_id())? {
-                Ok(Some(current)) => return Ok(by_requirements(config, current)),
-                Ok(None) => {}
-                Err(_) => return Ok(Finding::Unknown),
-            }
-        }
-        if !seen.is_working() {
-            return Ok(Finding::Unknown);
-        }
-        let vertices = self.flink().parallelism(&self.job_id())?;
-        Ok(vertices.map_or(Finding::Unknown, |vertices| by_parallelism(config, vertices)))
-    }
+/// Raising the lower bound would fail a job that cannot get the slots.
+pub fn capped(bounds: Bounds, upper: i32) -> Bounds {
+    Bounds { lower: bounds.lower.min(upper), upper }
 }
 
 #[cfg(test)]
@@ -148,18 +79,5 @@ mod tests {
         ] {
             assert_eq!(at_start(&config, Some(version)).is_some(), checked, "{config:?} on {version:?}");
         }
-    }
-
-    #[test]
-    fn only_the_jobs_own_vertices_are_compared() {
-        let config = config("a:2,gone:9", &[]);
-        let sized = |a| [("a".to_owned(), a), ("b".to_owned(), 4)];
-        assert_eq!(by_parallelism(&config, &sized(2).into()), Finding::Applied);
-        assert_eq!(by_parallelism(&config, &sized(4).into()), Finding::Ignored);
-        assert_eq!(by_parallelism(&config, &BTreeMap::new()), Finding::Unknown);
-
-        let bounded = |a| Requirements::from(sized(a).map(|(id, upper)| (id, Bounds { lower: 1, upper })));
-        assert_eq!(by_requirements(&config, &bounded(2)), Finding::Applied);
-        assert_eq!(by_requirements(&config, &bounded(4)), Finding::Missing(bounded(2)));
     }
 }

@@ -6,10 +6,8 @@
 
 use weir_core::flink::Job;
 
-use crate::verdict::Verdict;
-use crate::{Component, Event};
-
-const REASON: &str = "JobIdChanged";
+use crate::event::{Component, Event};
+use crate::reason::{Readiness, Reason};
 
 /// The job among `listed` that has taken the place of `recorded`, one that still runs for choice.
 pub fn find<'a>(recorded: &str, listed: &'a [Job]) -> Option<&'a Job> {
@@ -33,11 +31,11 @@ pub fn may_follow(stray: &Job, stateless: bool) -> bool {
 
 pub fn followed(recorded: &str, stray: &Job) -> Event {
     let message = format!("{} Weir follows the new job, since the upgrade mode is stateless.", cause(recorded, stray));
-    Event::warning(Component::Job, REASON, message)
+    Event::warning(Component::Job, Reason::JobIdChanged, message)
 }
 
 /// `restore_point` is the recorded job's newest.
-pub fn stalled(recorded: &str, stray: &Job, restore_point: Option<&str>) -> Verdict {
+pub fn stalled(recorded: &str, stray: &Job, restore_point: Option<&str>) -> Readiness {
     let state = match restore_point {
         Some(path) => format!("The old job's last restore point is {path}"),
         None => "Weir saw no restore point of the old job".into(),
@@ -51,7 +49,7 @@ pub fn stalled(recorded: &str, stray: &Job, restore_point: Option<&str>) -> Verd
          new one has done.{alternative}",
         cause(recorded, stray)
     );
-    Verdict::stalled(REASON, message)
+    Readiness::stalled(Reason::JobIdChanged, message)
 }
 
 fn cause(recorded: &str, stray: &Job) -> String {

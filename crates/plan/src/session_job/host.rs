@@ -1,30 +1,36 @@
-//! A session cluster, as the upgrade planner sees it.
+//! A session cluster, as a job's host.
 
-use std::time::Duration;
+use std::task::Poll;
 
-use weir_api::{FlinkDeployment, FlinkSessionJobSpec, JobKind, JobManagerStatus, JobState, LifecycleState};
-use weir_core::config::FlinkConfig;
-use weir_core::flink::Job;
-use weir_core::render::Role;
+use weir_api::{FlinkDeployment, FlinkSessionJobSpec, JobManagerStatus, JobSpec, JobState, LifecycleState};
+use weir_core::config::{FlinkConfig, settings};
+use weir_core::{flink, render};
 
-use super::submit::Submissions;
-use crate::cluster::{Life, Pod};
-use crate::job::{self, Check, Goal, Host, Reach, Restore, Scaling, Seen, cancelling};
-use crate::ledger::{Gap, Phase, Spec};
-use crate::verdict::Verdict;
-use crate::{Ask, FlinkStep};
+use super::submissions::{Failure, SessionContext, Submissions};
+use crate::cluster::diagnosis;
+use crate::engine::{Ask, Effects, Endpoint, FlinkStep, Step, Wait, backoff};
+use crate::job::{Host, Intent, KnownJob, LaunchAttempt, Launching, StoredPoint, cancelling, is_disowned};
+use crate::objects::Life;
+use crate::preflight::{Attempt, Check, Finding, Preflight};
+use crate::reach::{BLIP, Sighting, Silence};
+use crate::reason::{Readiness, Reason};
+use crate::specs::Target;
+use crate::state::Spec;
+use crate::time::{Millis, Timer};
 
-/// How long a cluster that is said to be ready may fail to answer before status says so.
-const BLIP: Duration = Duration::from_secs(5);
+pub type Job = KnownJob<FlinkSessionJobSpec>;
 
+#[derive(Clone, Copy)]
 pub struct Session<'a> {
+    pub ctx: &'a SessionContext<'a>,
     pub cluster: Option<&'a FlinkDeployment>,
     /// The cluster's configuration, without the job's own.
     pub inherited: &'a FlinkConfig,
-    pub submissions: Submissions,
+    pub submissions: &'a Submissions,
+    pub unreachable_since: Option<Millis>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
     pub fn is_ready(&self) -> bool {
         let status = self.cluster.filter(|it| it.spec.job.is_none()).and_then(|it| it.status.as_ref());
         status.is_some_and(|status| {
@@ -32,149 +38,181 @@ impl Session<'_> {
                 && !matches!(status.lifecycle_state, Some(LifecycleState::Upgrading | LifecycleState::RollingBack))
         })
     }
-}
 
-type Pass<'a, 'b> = job::Pass<'a, Session<'b>>;
-
-impl<'a> Pass<'a, '_> {
-    /// A spec cannot be judged without its cluster, so nothing is recorded until there is one.
-    pub(super) fn await_cluster(&mut self) -> Option<Verdict> {
-        let idle = matches!(self.ledger.phase, Phase::New | Phase::Suspended) && self.brief.desired.spec.is_suspended();
-        if self.host.cluster.is_some() || idle {
-            return None;
-        }
-        if self.run().is_some() && !self.has_ended() {
-            self.set_job_state(JobState::Reconciling);
-        }
-        Some(self.cluster_away())
+    /// Whether it may be replaced at any moment: it has an edit that has yet to be looked at, or is being checked.
+    fn is_about_to_go(&self) -> bool {
+        let Some((cluster, status)) = self.cluster.and_then(|it| Some((it, it.status.as_ref()?))) else { return true };
+        status.observed_generation != cluster.metadata.generation
+            || Readiness::stored(&status.conditions).is_some_and(|it| it.reason == Reason::Preflight)
     }
 
-    pub(super) fn cluster_away(&mut self) -> Verdict {
-        self.out.watched = true;
-        let name = Session::cluster(self);
-        match self.host.cluster {
-            None => {
-                Verdict::working("ClusterMissing", format!("Waiting for FlinkDeployment {name}, which does not exist"))
-            }
-            Some(_) => Verdict::working("ClusterNotReady", format!("Waiting for the session cluster {name}")),
-        }
+    pub fn away(&self) -> Wait {
+        let name = self.ctx.cluster();
+        let (reason, message) = match self.cluster {
+            None => (Reason::ClusterMissing, format!("Waiting for FlinkDeployment {name}, which does not exist")),
+            Some(_) => (Reason::ClusterNotReady, format!("Waiting for the session cluster {name}")),
+        };
+        Wait::from(Readiness::reconciling(reason, message)).watched()
     }
 
     /// The job as its cluster lists it, or why the cluster cannot say. A JobManager recovers its jobs before it answers,
     /// so one that it denies having is gone.
-    pub(super) fn listing(&mut self) -> Ask<Result<Option<&'a Job>, Verdict>> {
-        if !self.host.is_ready() {
-            return Ok(Err(self.cluster_away()));
+    pub fn listing(&self, job: &Job) -> Ask<Result<Option<&'a flink::Job>, Wait>> {
+        let ctx = self.ctx;
+        if !self.is_ready() {
+            return Ok(Err(self.away()));
         }
-        let error = match self.flink().jobs()? {
-            Ok(jobs) => {
-                let listed = jobs.iter().find(|job| self.job.job_id.as_ref() == Some(&job.id));
-                if listed.is_some() || self.is_disowned()? {
-                    self.recall.run.unreachable_since = None;
-                    return Ok(Ok(listed));
-                }
-                "it neither lists the job nor denies having it".into()
-            }
+        let error = match ctx.flink().jobs()? {
+            Ok(jobs) => match jobs.iter().find(|listed| listed.id == job.id()) {
+                None if !is_disowned(ctx, job)? => "it neither lists the job nor denies having it".into(),
+                listed => return Ok(Ok(listed)),
+            },
             Err(error) => error.to_string(),
         };
         // One missed answer does not displace a known cause.
-        let blip = self.is_blip() && self.before.generation == Some(self.generation);
-        let stored = self.before.verdict().filter(|it| it.reason == "Unreachable" || (blip && it.is_stalled()));
-        let message = || format!("The session cluster's REST API cannot be used: {error}");
-        Ok(Err(stored.unwrap_or_else(|| Verdict::working("Unreachable", message()))))
+        let is_blip = !self.blip().has_expired() && !ctx.is_new_generation();
+        let stored =
+            ctx.previous.readiness().filter(|it| it.reason == Reason::Unreachable || (is_blip && it.is_stalled()));
+        let unreachable = || {
+            Readiness::reconciling(
+                Reason::Unreachable,
+                format!("The session cluster's REST API cannot be used: {error}"),
+            )
+        };
+        Ok(Err(Wait::from(stored.unwrap_or_else(unreachable)).until(self.blip().pending())))
     }
 
-    fn is_blip(&mut self) -> bool {
-        let since = *self.recall.run.unreachable_since.get_or_insert(self.now);
-        !self.elapsed(since, BLIP)
+    /// The time in which a submission may still reach Flink.
+    pub fn submission_timer(&self, submitted: Millis) -> Timer {
+        self.ctx.timer(submitted, self.inherited.get(&settings::SUBMISSION_TIMEOUT))
+    }
+
+    fn blip(&self) -> Timer {
+        self.ctx.timer(self.unreachable_since.unwrap_or(self.ctx.now), BLIP)
+    }
+
+    /// Since when the cluster has not answered, given what this reconcile has read. It asks for nothing.
+    pub fn next_unreachable_since(&self, job: &Job) -> Option<Millis> {
+        match self.listing(job) {
+            Ok(Ok(_)) => None,
+            Ok(Err(_)) if self.is_ready() => self.unreachable_since.or(Some(self.ctx.now)),
+            _ => self.unreachable_since,
+        }
+    }
+
+    pub fn sighting(&self, job: &Job) -> Ask<Sighting<'a>> {
+        if job.state.run().is_none() {
+            return Ok(Sighting::gone());
+        }
+        let (jobs, effects) = match self.listing(job)? {
+            Ok(listed) => (listed.map(std::slice::from_ref).ok_or(Silence::Gone), Effects::none()),
+            Err(wait) if self.is_ready() && !self.blip().has_expired() => (Err(Silence::Blip), wait.effects),
+            Err(wait) => (Err(Silence::Down(wait.readiness)), wait.effects),
+        };
+        Ok(Sighting { jobs, run: None, effects })
     }
 
     /// Cancels the job. `None` once the cluster has answered, and does not run it.
-    fn end_job(&mut self) -> Ask<Option<Verdict>> {
-        Ok(match self.listing()? {
-            Err(verdict) => Some(verdict),
-            Ok(Some(job)) if !job.state.is_terminal() => {
-                if job.state != JobState::Cancelling {
-                    self.tell_flink(|job| FlinkStep::Cancel { job });
-                }
-                Some(cancelling())
-            }
-            Ok(_) => None,
+    fn end(&self, job: &Job) -> Ask<Option<Wait>> {
+        Ok(match self.listing(job)? {
+            Err(wait) => Some(wait),
+            Ok(listed) => listed.filter(|listed| !listed.state.is_terminal()).map(|listed| {
+                let cancel = || self.ctx.flink().step(FlinkStep::Cancel { job: listed.id.clone() });
+                Wait::from(cancelling()).steps((listed.state != JobState::Cancelling).then(cancel))
+            }),
         })
     }
 }
 
-impl Host for Session<'_> {
-    type Spec = FlinkSessionJobSpec;
-    const KIND: JobKind = JobKind::FlinkSessionJob;
-    const OWNS_CLUSTER: bool = false;
-
-    fn cluster<'a>(pass: &job::Pass<'a, Self>) -> &'a str {
-        pass.brief.deployed.spec.deployment_name.as_deref().unwrap_or_default()
-    }
-
-    fn reach<'a>(pass: &mut job::Pass<'a, Self>) -> Ask<Reach<'a>> {
-        Ok(match pass.listing()? {
-            Ok(Some(job)) => Reach::Up(std::slice::from_ref(job)),
-            Ok(None) => Reach::Gone,
-            Err(_) if pass.host.is_ready() && pass.is_blip() => Reach::Blip,
-            Err(verdict) => Reach::Down(verdict),
-        })
-    }
-
+impl Host<FlinkSessionJobSpec> for Session<'_> {
     /// Only high availability gives a job a second life, and that has a new start time.
-    fn life(pass: &job::Pass<Self>) -> Ask<Life> {
-        let listed =
-            pass.flink().jobs().into_iter().flatten().flatten().find(|job| pass.job.job_id.as_ref() == Some(&job.id));
-        let as_born = listed.is_some_and(|job| pass.host.submissions.born == Some(job.start_time));
-        Ok(if as_born || !pass.host.inherited.high_availability().is_on() { Life::First } else { Life::Later })
+    fn life(&self, job: &Job) -> Ask<Life> {
+        let listed = self.ctx.flink().jobs()?.into_iter().flatten().find(|listed| listed.id == job.id());
+        let is_as_born = listed.is_some_and(|listed| self.submissions.born == Some(listed.start_time));
+        Ok(if is_as_born || !self.inherited.high_availability().is_on() { Life::First } else { Life::Later })
     }
 
-    fn job_manager_pods<'a>(pass: &job::Pass<'a, Self>) -> Ask<impl Iterator<Item = &'a Pod>> {
-        pass.facts.pods(Role::JobManager)
+    fn diagnose_task_managers(&self) -> Ask<Option<Readiness>> {
+        diagnosis::of_native_task_managers(self.ctx)
     }
 
-    fn check(pass: &mut job::Pass<Self>, goal: &Goal<Self::Spec>) -> Ask<Check> {
-        pass.fetch_jar(goal)
+    /// Has the new jar fetched before the job that it replaces is stopped.
+    fn check(&self, target: Target, mut preflight: Preflight) -> Ask<Attempt> {
+        let (ctx, next) = (self.ctx, &self.ctx.specs[target]);
+        let uri = next.spec.job().and_then(|job| job.jar_uri.as_deref()).map(str::trim);
+        let Some(uri) = uri.filter(|uri| !uri.is_empty()) else { return Ok(preflight.attempt(Check::Passed)) };
+        let pause = preflight.pausing_until(ctx.now);
+        let check = match if pause.is_some() { &Poll::Pending } else { ctx.facts.jar(uri, &next.config)? } {
+            Poll::Pending => Check::Pending("the new jar to be fetched"),
+            Poll::Ready(Ok(())) => Check::Passed,
+            Poll::Ready(Err(why)) => {
+                preflight.tried = Some(ctx.now);
+                Check::Failed(vec![Finding::Jar(why.clone())])
+            }
+        };
+        Ok(preflight.attempt(check).until(pause))
     }
 
-    fn halt(pass: &mut job::Pass<Self>) -> Ask<Option<Verdict>> {
-        if pass.has_ended() {
+    fn shut_down(&self, job: &Job) -> Ask<Option<Wait>> {
+        if job.has_ended() {
             return Ok(None);
         }
         // A job that is listed as ended has yet to have its last checkpoint read.
-        let listed = pass.listing()?.is_ok_and(|job| job.is_some());
-        Ok(pass.end_job()?.or_else(|| listed.then(cancelling)))
+        let is_listed = self.listing(job)?.is_ok_and(|listed| listed.is_some());
+        Ok(self.end(job)?.or_else(|| is_listed.then(|| cancelling().into())))
     }
 
-    fn is_halted(pass: &job::Pass<Self>) -> Ask<bool> {
-        Ok(matches!(pass.job.state, Some(JobState::Cancelling | JobState::Canceled)))
+    fn is_shut_down(&self, job: &Job) -> Ask<bool> {
+        Ok(matches!(job.status.state, Some(JobState::Cancelling | JobState::Canceled)))
     }
 
-    fn scale(_: &job::Pass<Self>, _: &Seen) -> Ask<Option<Scaling>> {
-        Ok(None)
+    fn tear_down(&self, job: &Job) -> Ask<Option<Wait>> {
+        if job.status.job_id.is_some() && job.has_ended() { self.end(job) } else { Ok(None) }
     }
 
-    fn sickness(_: &mut job::Pass<Self>) -> Ask<Option<String>> {
-        Ok(None)
-    }
-
-    fn hindrance(pass: &job::Pass<Self>) -> Ask<Option<Verdict>> {
-        pass.diagnose_task_managers()
-    }
-
-    fn adopt_launch(pass: &mut job::Pass<Self>, gap: &Gap) -> Ask<Option<Verdict>> {
-        pass.resolve_submission(gap, false)
-    }
-
-    fn retire(pass: &mut job::Pass<Self>, _: &Restore) -> Ask<Option<Verdict>> {
-        if let Some(verdict) = pass.await_registration() {
-            return Ok(Some(verdict));
+    /// While an attempt may still reach Flink, the job keeps its id, which Flink refuses to run twice.
+    fn launch(&self, job: &Job, target: Target, from: &StoredPoint) -> Ask<Launching> {
+        let (ctx, next) = (self.ctx, &self.ctx.specs[target]);
+        if let Err(wait) = self.listing(job)? {
+            return Ok(Launching::NotYet(wait));
         }
-        if pass.job.job_id.is_none() || !pass.has_ended() { Ok(None) } else { pass.end_job() }
-    }
+        let Some(spec) = next.spec.job().filter(|_| !self.is_about_to_go()) else {
+            return Ok(Launching::NotYet(self.away()));
+        };
 
-    fn launch(pass: &mut job::Pass<Self>, goal: &Goal<Self::Spec>, restore: &Restore) -> Ask<Verdict> {
-        pass.submit(goal, restore)
+        let failure = self.submissions.failure.as_ref().filter(|it| it.generation == ctx.generation);
+        // A failure keeps its first wording, since each attempt can name another temporary file.
+        let wait = Wait::from(match (ctx.current_stall(&[Reason::SubmissionFailed]), failure) {
+            (Some(stored), _) => stored,
+            (None, Some(Failure { count: 2.., cause, .. })) => {
+                let message = format!("The job cannot be submitted: {cause}. Weir tries again.");
+                Readiness::stalled(Reason::SubmissionFailed, message)
+            }
+            _ => submitting(),
+        });
+        if let Some(end) = failure.and_then(|it| ctx.timer(it.at, backoff(&ctx.specs.process, it.count - 1)).pending())
+        {
+            return Ok(Launching::NotYet(wait.until(end)));
+        }
+
+        let job_id = job.status.job_id.clone().filter(|_| !job.has_ended());
+        let job_id = job_id.unwrap_or_else(|| ctx.fresh_id("job").simple().to_string());
+        // The record holds the mode of the restore in place of the user's.
+        let spec = JobSpec { upgrade_mode: Some(ctx.specs.desired.spec.upgrade_mode()), ..spec.clone() };
+        let submission = render::submission(
+            &ctx.owner.name,
+            &spec,
+            next.config.clone(),
+            next.version,
+            job_id.clone(),
+            from.savepoint(),
+        );
+        let endpoint = Endpoint { cluster: ctx.cluster().into(), config: self.inherited.clone() };
+        let wait = wait.steps([Step::Submit(endpoint, Box::new(submission))]).until(ctx.now);
+        Ok(Launching::Now(LaunchAttempt { intent: Intent::Submission, job_id, is_first: failure.is_none(), wait }))
     }
+}
+
+pub fn submitting() -> Readiness {
+    Readiness::reconciling(Reason::Submitting, "Submitting the job")
 }

@@ -2,32 +2,13 @@
 
 use std::sync::Arc;
 
-use weir_api::{FlinkConfiguration, FlinkDeployment, FlinkSessionJobSpec, FlinkVersion, JobSpec, ReconciliationStatus};
+use weir_api::{FlinkDeployment, FlinkSessionJobSpec, FlinkVersion, ReconciliationStatus};
 use weir_core::config::{FlinkConfig, OperatorConfig};
 use weir_core::{record, validate};
 
-use crate::change::Change;
-use crate::job::Reader;
-use crate::ledger::Spec;
-use crate::verdict::Verdict;
-
-impl Spec for FlinkSessionJobSpec {
-    fn job(&self) -> Option<&JobSpec> {
-        self.job.as_ref()
-    }
-
-    fn job_mut(&mut self) -> Option<&mut JobSpec> {
-        self.job.as_mut()
-    }
-
-    fn configuration(&self) -> Option<&FlinkConfiguration> {
-        self.flink_configuration.as_ref()
-    }
-
-    fn set_configuration(&mut self, configuration: FlinkConfiguration) {
-        self.flink_configuration = Some(configuration);
-    }
-}
+use crate::reason::{Readiness, Reason};
+use crate::specs::{Change, Reader};
+use crate::state::Spec;
 
 /// What a job takes from the operator and from its cluster.
 #[derive(Debug)]
@@ -61,18 +42,18 @@ impl Inheritance {
     }
 }
 
-pub struct Specs<'a> {
+pub struct SessionJobReader<'a> {
     pub inheritance: &'a Inheritance,
     pub namespace: &'a str,
     pub cluster: Option<&'a FlinkDeployment>,
 }
 
-impl Reader for Specs<'_> {
+impl Reader for SessionJobReader<'_> {
     type Spec = FlinkSessionJobSpec;
 
-    fn refusal(&self, spec: &Self::Spec, last: Option<&Self::Spec>) -> Option<Verdict> {
+    fn refusal(&self, spec: &Self::Spec, last: Option<&Self::Spec>) -> Option<Readiness> {
         let report = validate::session_job(&self.inheritance.operator, self.namespace, spec, last, self.cluster);
-        (!report.is_valid()).then(|| Verdict::stalled("ValidationError", report.to_string()))
+        (!report.is_valid()).then(|| Readiness::stalled(Reason::ValidationError, report.to_string()))
     }
 
     fn config(&self, spec: &Self::Spec) -> FlinkConfig {

@@ -1,21 +1,23 @@
 //! The job that a snapshot is of, whichever kind runs it.
 
 use weir_api::{FlinkDeployment, FlinkVersion, JobKind, JobSpec, JobState, JobStatus};
-use weir_core::config::OperatorConfig;
+use weir_core::config::{FlinkConfig, OperatorConfig};
 use weir_core::flink::Job;
 use weir_core::record::deployed_spec;
 
-use crate::job::Trail;
-use crate::{Ask, Endpoint, Facts, deployment, session_job};
+use crate::engine::{Ask, Endpoint, Facts, Flink};
+use crate::job::RunProgress;
+use crate::{deployment, session_job};
 
 pub struct Target<'a> {
     pub name: &'a str,
     /// `None` for a session cluster.
     pub spec: Option<&'a JobSpec>,
     pub status: Option<&'a JobStatus>,
-    pub trail: Trail,
+    pub progress: RunProgress,
     cluster: Option<&'a FlinkDeployment>,
-    pub endpoint: Endpoint,
+    endpoint: Endpoint,
+    facts: &'a Facts,
 }
 
 /// What Flink and the job's status say together. The status alone may be a minute old.
@@ -40,9 +42,10 @@ impl<'a> Target<'a> {
                 let status = cluster.status.as_ref();
                 Self {
                     name,
+                    facts,
                     spec: cluster.spec.job.as_ref(),
                     status: status.and_then(|status| status.job_status.as_ref()),
-                    trail: status.and_then(deployment::stored_trail).unwrap_or_default(),
+                    progress: status.and_then(deployment::stored_progress).unwrap_or_default(),
                     cluster: Some(cluster),
                     endpoint: Endpoint { cluster: name.into(), config: operator.for_session(namespace, Some(cluster)) },
                 }
@@ -56,9 +59,10 @@ impl<'a> Target<'a> {
                 let status = job.status.as_ref();
                 Self {
                     name,
+                    facts,
                     spec: job.spec.job.as_ref(),
                     status: status.and_then(|status| status.job_status.as_ref()),
-                    trail: status.and_then(session_job::stored_trail).unwrap_or_default(),
+                    progress: status.and_then(session_job::stored_progress).unwrap_or_default(),
                     cluster,
                     endpoint: Endpoint {
                         cluster: host,
@@ -81,13 +85,17 @@ impl<'a> Target<'a> {
         self.status?.state
     }
 
-    pub fn flink<'f>(&'f self, facts: &'f Facts) -> crate::engine::Flink<'f> {
-        crate::engine::Flink { facts, cluster: &self.endpoint.cluster, config: &self.endpoint.config }
+    pub fn config(&self) -> &FlinkConfig {
+        &self.endpoint.config
     }
 
-    pub fn presence<'f>(&'f self, facts: &'f Facts) -> Ask<Presence<'f>> {
+    pub fn flink(&self) -> Flink<'_> {
+        Flink { facts: self.facts, cluster: &self.endpoint.cluster, config: self.config() }
+    }
+
+    pub fn presence(&self) -> Ask<Presence<'_>> {
         let Some(id) = self.id() else { return Ok(Presence::NotRunning) };
-        let listed = self.flink(facts).jobs()?.into_iter().flatten().find(|job| job.id == id);
+        let listed = self.flink().jobs()?.into_iter().flatten().find(|job| job.id == id);
         Ok(match listed {
             Some(job) if job.state == JobState::Running => Presence::Running(job),
             Some(job) if job.state.is_terminal() => Presence::NotRunning,

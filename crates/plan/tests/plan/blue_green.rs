@@ -10,7 +10,7 @@ use weir_api::{BlueGreenState, Condition, DesiredState, FlinkBlueGreenDeployment
 use weir_core::config::{FlinkConfig, OperatorConfig, settings};
 use weir_core::flink::Operation;
 use weir_plan::blue_green::{BlueGreenPlanner, Memory};
-use weir_plan::{Answer, FlinkAnswer, Query, Step};
+use weir_plan::{Answer, FlinkAnswer, Planner, Query, Step};
 
 use crate::planning::plan;
 use crate::takeover::stored;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use weir_core::render::Role;
-use weir_plan::cluster::{Life, Pod, PodTrouble, Workload};
+use weir_plan::objects::{Life, Pod, PodTrouble, Workload};
 
 const MAIN: &str = "flink-main-container";
 
@@ -171,8 +171,11 @@ fn a_container_that_cannot_start_has_one_reason_however_the_kubelet_words_it() {
             "initContainerStatuses": [container("fetch", 0, waiting(reported), json!({}))],
             "containerStatuses": [container(MAIN, 0, waiting("PodInitializing"), json!({}))],
         });
-        let expected =
-            expected.map(|reason| PodTrouble::Blocked { container: "fetch".into(), reason, message: "why".into() });
+        let expected = expected.map(|reason: &str| PodTrouble::Blocked {
+            container: "fetch".into(),
+            reason: reason.into(),
+            message: "why".into(),
+        });
         assert_eq!(trouble(status), expected, "{reported}");
     }
 }

@@ -17,8 +17,8 @@ use weir_core::flink::{Job, Release, RestError, Tasks};
 use weir_core::record::{Record, Storable};
 use weir_core::render::{Launch, Role};
 use weir_plan::blue_green::BlueGreenPlanner;
-use weir_plan::cluster::{Workload, ha_contents, is_ha_map};
 use weir_plan::deployment::{DeploymentPlanner, Memory};
+use weir_plan::objects::{Workload, ha_contents, is_ha_map};
 use weir_plan::{Answer, FlinkAnswer, FlinkQuery, FlinkStep, Query, Step};
 
 use crate::planning::plan;
@@ -114,7 +114,7 @@ impl Namespace {
             Query::Workload(role) => Answer::Workload(workload(*role)),
             Query::Pods if self.deployments.is_empty() => Answer::Pods(Vec::new()),
             Query::ConfigMap if self.deployments.is_empty() => Answer::ConfigMap(None),
-            Query::Probes => Answer::Probes(Vec::new()),
+            Query::TrialPods => Answer::TrialPods(Vec::new()),
             Query::Ingress => Answer::Ingress(None),
             Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
             Query::Ha { .. } => {

@@ -2,9 +2,9 @@
 
 use weir_api::FlinkVersion;
 use weir_api::UpgradeMode::{self, LastState, Savepoint, Stateless};
-use weir_plan::forecast::Course::*;
-use weir_plan::forecast::Origin::{Empty, LastCheckpoint, NewSavepoint};
-use weir_plan::forecast::{Course, Forecast, Origin};
+use weir_forecast::Course::*;
+use weir_forecast::Origin::{Empty, LastCheckpoint, NewSavepoint};
+use weir_forecast::{Course, Forecast, Origin};
 use weir_sim::Action::{self, *};
 use weir_sim::{Build, Manifest, Review, Truth};
 

@@ -57,7 +57,10 @@ fn a_flink_that_applies_them_is_left_alone() {
     for elastic in [false, true] {
         let manifest = Manifest { elastic, ..Manifest::job(Savepoint).on(V1_20).with(Manifest::FOUR_TASKS) };
         let transcript = Scenario::new(manifest).transcript().unwrap();
-        assert!(transcript.events.iter().all(|event| !event.warning && event.reason != "Scaling"), "{transcript:?}");
+        assert!(
+            transcript.events.iter().all(|event| !event.warning && event.reason.as_str() != "Scaling"),
+            "{transcript:?}"
+        );
         assert_eq!(parallelism(transcript.outcome), Some(4));
     }
 }

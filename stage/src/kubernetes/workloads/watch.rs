@@ -68,8 +68,8 @@ impl Workloads {
                 let deployment = lock(&self.0.world).pods.remove(&ClusterId::new(&gone.namespace, &gone.name));
                 deployment.into_iter().for_each(|deployment| self.attend(deployment));
             }
-            Change::Applied(pod) if pods::is_new_probe(&pod) => {
-                let status = pods::probed(&pod.data["spec"]);
+            Change::Applied(pod) if pods::is_new_trial_pod(&pod) => {
+                let status = pods::tried(&pod.data["spec"]);
                 let (client, pod) = (self.0.client.clone(), id_of(&pod, &pod.name_any()));
                 tokio::spawn(async move {
                     while unless_gone(pods::report(&client, &pod.namespace, &pod.name, status.clone()).await).is_err() {

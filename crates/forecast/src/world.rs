@@ -1,0 +1,247 @@
+//! The world that a forecast's reconciles run in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::task::Poll;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::networking::v1::Ingress;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
+use weir_api::FlinkDeployment;
+use weir_core::config::OperatorConfig;
+use weir_core::flink::HaContents;
+use weir_core::render::{Role, names};
+
+use crate::cluster::{Cluster, OWN};
+use crate::{Dump, Origin, flink};
+use weir_plan::objects::Neighbours;
+use weir_plan::objects::{TrialPod, TrialState};
+use weir_plan::reason::Reason;
+use weir_plan::{Answer, Event, Fault, FlinkStep, Query, Step, Uptime, World};
+
+const WORKLOADS: &str = "the cluster's Deployments are as its status says";
+const METADATA: &str = "the high-availability metadata holds the job's last checkpoint";
+const DECISION: &str = "the autoscaler's last decision is the one that runs";
+const UNCHECKPOINTED: &str = "a session job with no interval and no checkpoint on record takes no checkpoints";
+
+pub struct FakeWorld<'a> {
+    pub dump: &'a Dump,
+    pub operator: &'a Arc<OperatorConfig>,
+    pub now: Timestamp,
+    pub deployments: BTreeMap<String, FlinkDeployment>,
+    pub clusters: BTreeMap<String, Cluster>,
+    pub ingresses: BTreeMap<String, Box<Ingress>>,
+    pub autoscaler_states: BTreeMap<String, Box<ConfigMap>>,
+    /// Something has been written since this was last cleared.
+    pub changed: bool,
+    pub switched: bool,
+    pub assumptions: BTreeSet<&'static str>,
+}
+
+/// The fake world as one resource's reconcile sees it.
+pub struct View<'s, 'a, Status> {
+    pub world: &'s mut FakeWorld<'a>,
+    pub meta: &'s mut ObjectMeta,
+    pub status: &'s mut Option<Status>,
+    pub finalizer: &'static str,
+    /// Where a session job runs.
+    pub host: Option<String>,
+}
+
+impl<Status> View<'_, '_, Status> {
+    fn name(&self) -> String {
+        self.meta.name.clone().unwrap_or_default()
+    }
+
+    fn tenant(&self) -> String {
+        if self.host.is_some() { self.name() } else { OWN.into() }
+    }
+
+    fn cluster(&mut self) -> &mut Cluster {
+        let name = self.host.clone().unwrap_or_else(|| self.name());
+        self.world.cluster(&name)
+    }
+}
+
+impl FakeWorld<'_> {
+    fn cluster(&mut self, name: &str) -> &mut Cluster {
+        self.clusters.entry(name.into()).or_default()
+    }
+
+    fn side(&self, name: &str) -> Option<Arc<FlinkDeployment>> {
+        // A deployment that only has a side's name is no part of this dry run, and stays as it is.
+        let bystander = || self.dump.deployments.iter().find(|it| it.metadata.name.as_deref() == Some(name));
+        let found = if self.clusters.contains_key(name) { self.deployments.get(name) } else { bystander() };
+        found.cloned().map(Arc::new)
+    }
+
+    fn put_side(&mut self, mut side: FlinkDeployment) {
+        let name = side.metadata.name.clone().unwrap_or_default();
+        let meta = &mut side.metadata;
+        match self.deployments.get(&name) {
+            Some(old) => {
+                meta.generation = Some(old.metadata.generation.unwrap_or(0) + i64::from(old.spec != side.spec))
+            }
+            None => {
+                (meta.uid, meta.generation) = (Some(format!("{name}-{}", self.now)), Some(1));
+                meta.creation_timestamp = Some(Time(self.now));
+            }
+        }
+        self.cluster(&name);
+        self.deployments.insert(name, side);
+    }
+
+    fn autoscaler_state(&mut self, owner: &str) -> Option<Box<ConfigMap>> {
+        let name = names::autoscaler_state(owner);
+        match (self.autoscaler_states.get(&name), &self.dump.config_maps) {
+            (Some(written), _) => Some(written.clone()),
+            (None, Some(maps)) => {
+                maps.iter().find(|it| it.metadata.name.as_ref() == Some(&name)).cloned().map(Box::new)
+            }
+            (None, None) => {
+                self.assumptions.insert(DECISION);
+                // The planner makes that same assumption of a decision that it cannot read.
+                let data = [("parallelismOverrides".into(), "unknown".into())].into();
+                Some(Box::new(ConfigMap { data: Some(data), ..ConfigMap::default() }))
+            }
+        }
+    }
+}
+
+impl<Status: Send> World<Status> for View<'_, '_, Status> {
+    fn uptime(&self) -> Uptime {
+        Uptime(self.world.now.as_duration().unsigned_abs())
+    }
+
+    async fn observe(&mut self, query: &Query) -> Result<Answer, Fault> {
+        let (name, tenant, now) = (self.name(), self.tenant(), self.world.now.as_millisecond());
+        Ok(match query {
+            Query::Workload(role) => {
+                let cluster = self.cluster();
+                cluster.collect_garbage();
+                let (workload, assumed) = (cluster.workload(*role).clone(), cluster.workloads_assumed);
+                self.world.assumptions.extend(assumed.then_some(WORKLOADS));
+                Answer::Workload(workload)
+            }
+            Query::Pods => Answer::Pods(self.cluster().pods()),
+            Query::ConfigMap => Answer::ConfigMap(None),
+            Query::MountFailure { .. } => Answer::MountFailure(None),
+            Query::CrashLog { .. } => Answer::CrashLog(String::new()),
+            Query::Ha { store, .. } => {
+                let contents = self.cluster().ha(store.config());
+                let assumed = self.cluster().ha_assumed && contents.newest_checkpoint.is_some();
+                self.world.assumptions.extend(assumed.then_some(METADATA));
+                Answer::Ha(Ok(contents))
+            }
+            Query::Ingress => Answer::Ingress(self.world.ingresses.get(&name).cloned()),
+            Query::SessionJobs => {
+                Answer::SessionJobs(self.cluster().runs.keys().filter(|tenant| *tenant != OWN).cloned().collect())
+            }
+            Query::LastException => Answer::LastException(None),
+            Query::AutoscalerState => Answer::AutoscalerState(self.world.autoscaler_state(&name)),
+            Query::DryRun(_) => Answer::DryRun(Vec::new()),
+            Query::TrialPods => Answer::TrialPods(self.cluster().trial_pods.clone()),
+            Query::Jar { .. } => Answer::Jar(Poll::Ready(Ok(()))),
+            Query::Deployment(name) => Answer::Deployment(self.world.side(name)),
+            Query::SessionJob(name) => {
+                let mut jobs = self.world.dump.session_jobs.iter();
+                Answer::SessionJob(jobs.find(|it| it.metadata.name.as_ref() == Some(name)).cloned().map(Arc::new))
+            }
+            Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
+            Query::Neighbours => {
+                Answer::Neighbours(Neighbours::of(&self.world.dump.deployments, &self.world.dump.session_jobs))
+            }
+            Query::TimeZone => Answer::TimeZone(TimeZone::UTC),
+            Query::Flink(endpoint, query) => {
+                let run = self.world.cluster(&endpoint.cluster).reach(&tenant);
+                Answer::Flink(run.and_then(|run| flink::answer(run, query, &endpoint.config, now)))
+            }
+        })
+    }
+
+    async fn store(&mut self, status: Status) -> Result<(), Fault> {
+        (*self.status, self.world.changed) = (Some(status), true);
+        Ok(())
+    }
+
+    async fn confirm(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    async fn apply(&mut self, step: &Step) -> Result<(), Fault> {
+        let (name, tenant, now) = (self.name(), self.tenant(), self.world.now.as_millisecond());
+        match step {
+            Step::AddFinalizer => self.meta.finalizers.get_or_insert_default().push(self.finalizer.into()),
+            Step::RemoveFinalizer => self.meta.finalizers = None,
+            Step::CreateJobManager(blueprint) => {
+                let namespace = self.meta.namespace.as_deref().unwrap_or_default();
+                let config = self.world.operator.for_deployment(namespace, &blueprint.spec);
+                self.cluster().start(blueprint, config, now);
+                let rewound = self.cluster().runs.values().any(|run| run.recovery != Origin::LastCheckpoint);
+                self.world.assumptions.extend(rewound.then_some(UNCHECKPOINTED));
+            }
+            Step::Scale { role, replicas, .. } => {
+                self.cluster().workload(*role).iter_mut().for_each(|workload| workload.replicas = *replicas);
+                if *role == Role::JobManager {
+                    self.cluster().halt();
+                }
+            }
+            Step::Delete { role, .. } => {
+                *self.cluster().workload(*role) = None;
+                self.cluster().halt();
+            }
+            Step::DeleteHa(config) => self.cluster().edit_ha(config, |ha| *ha = HaContents::default()),
+            Step::RemoveJobGraphs(config) => self.cluster().edit_ha(config, |ha| ha.job_graph = false),
+            Step::PutIngress(ingress) => drop(self.world.ingresses.insert(name, ingress.clone())),
+            Step::DeleteIngress { .. } => drop(self.world.ingresses.remove(&name)),
+            Step::PutAutoscalerState(map) => {
+                self.world.autoscaler_states.insert(names::autoscaler_state(&name), map.clone());
+            }
+            Step::CreateTrialPod(pod) => {
+                let name = pod["metadata"]["name"].as_str().unwrap_or_default().into();
+                self.cluster().trial_pods.push(TrialPod {
+                    name,
+                    uid: String::new(),
+                    created: now,
+                    state: TrialState::Passed,
+                });
+            }
+            Step::DeleteTrialPod { name, .. } => self.cluster().trial_pods.retain(|trial_pod| trial_pod.name != *name),
+            Step::PutSide(side) => self.world.put_side(FlinkDeployment::clone(side)),
+            Step::DeleteSide { name, .. } => {
+                let deleted = Some(Time(self.world.now));
+                self.world
+                    .deployments
+                    .get_mut(name)
+                    .into_iter()
+                    .for_each(|it| it.metadata.deletion_timestamp = deleted.clone());
+            }
+            Step::Submit(_, submission) => {
+                self.cluster().submit(&tenant, &submission.job_id, submission.savepoint.clone(), now);
+            }
+            Step::Flink(endpoint, step) => {
+                let cluster = self.world.cluster(&endpoint.cluster);
+                let run = cluster.reach(&tenant).map_err(|error| Fault::Failed(error.to_string()))?;
+                run.into_iter().for_each(|run| run.apply(step));
+                if matches!(step, FlinkStep::Stop { .. } | FlinkStep::Cancel { .. }) {
+                    cluster.end(&tenant);
+                }
+            }
+            // No other step bears on what becomes of a job.
+            _ => {}
+        }
+        self.world.changed = true;
+        Ok(())
+    }
+
+    async fn emit(&mut self, event: &Event) {
+        let tenant = self.tenant();
+        match event.reason {
+            Reason::Scaling => self.cluster().history(&tenant).rescaled = true,
+            Reason::Switching => self.world.switched = true,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Deletion: stop the job as the settings ask, remove the cluster, release the finalizer.
+
+use weir_api::FlinkDeploymentSpec;
+
+use super::host::Application;
+use crate::cluster::teardown;
+use crate::engine::{Ask, Effects, Step, Wait};
+use crate::job::{self, Draft, StoredPoint};
+use crate::reach::Sighting;
+use crate::reason::Readiness;
+use crate::summary::notices;
+use crate::time::Millis;
+
+pub fn finalize(
+    host: &Application,
+    draft: Draft<FlinkDeploymentSpec>,
+    sighting: Sighting,
+    deleted: Millis,
+) -> Ask<(Draft<FlinkDeploymentSpec>, Readiness)> {
+    let ctx = host.ctx;
+    let draft = match job::finalize(ctx, host, draft.and(Effects::none().events(notices::deletion(ctx))), sighting)? {
+        (draft, Some(readiness)) => return Ok((draft, readiness)),
+        (draft, None) => draft,
+    };
+    let kept = if job::keeps_state(ctx) { draft.job.stored_point() } else { StoredPoint::Empty };
+    let (keeps_ha, teardown) = (kept == StoredPoint::Unresolved, host.teardown(&draft.job));
+    let wait = if keeps_ha { teardown.remove_keeping_ha()? } else { teardown.remove()? };
+    let wait = wait.unwrap_or_else(|| {
+        let last_words = Effects::none().events(job::last_words(&draft.job, &kept));
+        let effects = if keeps_ha { last_words } else { last_words.and(teardown::delete_ha(ctx, deleted)) };
+        Wait::from(teardown::removing()).and(effects).steps([Step::RemoveFinalizer])
+    });
+    Ok((draft.and(wait.effects), wait.readiness))
+}

@@ -1,0 +1,110 @@
+//! One reconcile of an application: the job's own, and what its cluster needs before and after that.
+
+use weir_api::FlinkDeploymentSpec;
+use weir_core::config::settings;
+
+use super::finalize::finalize;
+use super::host::{Application, Job};
+use crate::cluster::launch::{self, JobStart, SecondHalf};
+use crate::cluster::{self, ClusterContext, KnownCluster, job_manager};
+use crate::engine::{Ask, Effects};
+use crate::job::{self, Decision, StoredPoint};
+use crate::preflight::ha_unreadable;
+use crate::reach::Sighting;
+use crate::reason::{Readiness, Reason};
+use crate::state::{Phase, Spec, Stopped};
+use crate::summary::notices;
+
+type Draft = job::Draft<FlinkDeploymentSpec>;
+
+pub struct Reconciled {
+    pub draft: Draft,
+    pub cluster: KnownCluster,
+    pub readiness: Readiness,
+}
+
+pub fn reconcile(host: &Application, draft: Draft, cluster: KnownCluster) -> Ask<Reconciled> {
+    let (ctx, job) = (host.ctx, &draft.job);
+    let (mut cluster, sighting) = match job.state.run() {
+        Some(_) => cluster::observe(ctx, &job.state, job.progress.run.as_deref(), cluster)?,
+        None => (cluster, Sighting::gone()),
+    };
+    if let Some(deleted) = ctx.deleted {
+        let (draft, readiness) = finalize(host, draft, sighting, deleted)?;
+        return Ok(Reconciled { draft, cluster, readiness });
+    }
+    if let Some(readiness) = inheritance(ctx, job)? {
+        return Ok(Reconciled { draft, cluster, readiness });
+    }
+
+    let (created, edit) = (launch::created(ctx, &job.state, &cluster)?, notices::spec_changed(ctx, &job.state));
+    let draft = draft.and(Effects::none().events(edit));
+    let (mut draft, readiness) = match created {
+        Some(run) => {
+            cluster = cluster.created();
+            (job::record(ctx, draft, Decision::Release(run.into())), launch::starting())
+        }
+        None => job::reconcile(ctx, host, draft, sighting)?,
+    };
+    let start = || JobStart { id: draft.job.status.job_id.clone(), savepoint: draft.job.stored_point().savepoint() };
+    match launch::second_half(ctx, &draft.job.state, &cluster, start)? {
+        SecondHalf::NotDue => {}
+        SecondHalf::Due(step) => draft.effects.steps.push(step),
+        SecondHalf::Done { id, started } => {
+            cluster.memory.launched = Some(id);
+            if started {
+                draft = job::record(ctx, draft, Decision::EndLaunch);
+            }
+        }
+    }
+    let (cluster, effects) = expire(host, &draft.job, cluster)?;
+    Ok(Reconciled { draft: draft.and(effects), cluster, readiness })
+}
+
+/// What an earlier resource of this name left, if a first launch would destroy it.
+fn inheritance(ctx: &ClusterContext, job: &Job) -> Ask<Option<Readiness>> {
+    if let Some(readiness) = launch::unrecorded_cluster(ctx, &job.state)? {
+        return Ok(Some(readiness));
+    }
+    let desired = &ctx.specs.desired;
+    let is_unlaunched = job.state.recorded.first
+        && matches!(job.state.phase, Phase::New | Phase::Stopped(Stopped { launch: None, .. }));
+    let starts_empty = !ctx.specs.is_stateless() && StoredPoint::initial(&*desired.spec) == StoredPoint::Empty;
+    if !is_unlaunched
+        || desired.spec.is_suspended()
+        || !starts_empty
+        || job_manager(ctx)?.is_some_and(|it| !it.deleting)
+    {
+        return Ok(None);
+    }
+    let name = &ctx.owner.name;
+    Ok(match ctx.facts.ha(&desired.config)? {
+        Err(cause) => Some(ha_unreadable(cause)),
+        Ok(ha) => ha.newest_checkpoint.map(|_| {
+            let message = format!(
+                "The high-availability metadata holds a checkpoint of an earlier job named {name}. To go on from it, \
+                 set spec.job.initialSavepointPath to its path. To start empty, delete the metadata: its ZooKeeper \
+                 nodes, or the ConfigMaps named {name}-cluster-config-map and {name}-<job id>-config-map."
+            );
+            Readiness::stalled(Reason::RestoreFailed, message)
+        }),
+    })
+}
+
+/// Removes the cluster of a job that ended long enough ago. Status keeps the job's state and restore point.
+fn expire(host: &Application, job: &Job, mut cluster: KnownCluster) -> Ask<(KnownCluster, Effects)> {
+    let is_at_rest = job.state.phase == Phase::Suspended || job.state.run().is_some_and(|run| run.stop.is_none());
+    if !is_at_rest || !job.has_ended() || cluster.memory.expired == Some(job.state_since()) {
+        return Ok((cluster, Effects::none()));
+    }
+    let ttl = host.ctx.timer(job.state_since(), host.ctx.setting(&settings::JM_SHUTDOWN_TTL));
+    let mut effects = Effects::none().until(ttl.pending());
+    if ttl.has_expired() || (!cluster.memory.examined && job_manager(host.ctx)?.is_none()) {
+        match host.teardown(job).remove()? {
+            Some(wait) => effects = effects.and(wait.effects),
+            None => cluster.memory.expired = Some(job.state_since()),
+        }
+    }
+    cluster.memory.examined = true;
+    Ok((cluster, effects))
+}

@@ -1,0 +1,136 @@
+//! Joins the parts: decide and make the transition until there is something to wait for, then report it.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use weir_api::{BlueGreenState, FlinkBlueGreenDeployment, FlinkBlueGreenDeploymentStatus as Status};
+use weir_core::config::OperatorConfig;
+use weir_core::render::Owner;
+
+use super::context::Context;
+use super::decide::decide;
+use super::side::Sides;
+use super::specs::Specs;
+use super::state::{State, claim_failure, is_failing};
+use super::status;
+use super::transition::{Next, transition};
+use crate::engine::{Ask, Effects, Facts, Plan, Planner, Retries, Wait, step_backoff};
+use crate::event::{Component, Event};
+use crate::reason::{Readiness, Reason, Stamp};
+use crate::specs::Change;
+use crate::time::Millis;
+
+static NO_STATUS: LazyLock<Status> = LazyLock::new(Default::default);
+
+/// What is kept between one resource's reconciles.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    specs: Option<Arc<Specs>>,
+    first_seen: Option<Millis>,
+    /// Since when a switch has been waiting for its savepoint.
+    awaiting_since: Option<Millis>,
+}
+
+pub struct BlueGreenPlanner<'a> {
+    resource: &'a FlinkBlueGreenDeployment,
+    stored: &'a Status,
+    owner: Owner,
+    specs: Arc<Specs>,
+    memory: &'a Memory,
+    now: Millis,
+}
+
+impl<'a> BlueGreenPlanner<'a> {
+    pub fn new(
+        resource: &'a FlinkBlueGreenDeployment,
+        operator: &Arc<OperatorConfig>,
+        memory: &'a Memory,
+        now: Timestamp,
+    ) -> Self {
+        let (owner, stored) = (Owner::of(&resource.metadata), resource.status.as_ref().unwrap_or(&NO_STATUS));
+        let specs = Specs::of(resource, &owner, operator, memory.specs.as_ref());
+        Self { resource, stored, owner, specs, memory, now: now.as_millisecond() }
+    }
+
+    /// From the recorded template to the desired one.
+    pub fn change(&self) -> Option<&Change> {
+        self.specs.edit.as_ref().map(|edit| &edit.change)
+    }
+
+    fn first_seen(&self) -> Millis {
+        self.memory.first_seen.unwrap_or(self.now)
+    }
+
+    /// A plan that only says why nothing is done.
+    fn stall(&self, readiness: Readiness) -> Plan<Status, Memory> {
+        let mut status = self.stored.clone();
+        status.blue_green_state.get_or_insert(BlueGreenState::InitializingBlue);
+        // A failure that is there already may be Apache's, and has yet to be read.
+        if !is_failing(&status) {
+            claim_failure(&mut status, &self.specs);
+        }
+        self.report(status, readiness.into(), self.memory.awaiting_since)
+    }
+
+    fn report(&self, status: Status, wait: Wait, awaiting_since: Option<Millis>) -> Plan<Status, Memory> {
+        let stamp = Stamp { before: &self.stored.conditions, generation: self.specs.generation, now: self.now };
+        let status = status::with_readiness(status, &wait.readiness, &stamp);
+        let requeue_after = status::requeue_after(&self.specs, &wait, self.now);
+        let Wait { readiness, effects } = wait;
+        let is_new_stall = readiness.is_stalled() && status.error != self.stored.error;
+        let warning = is_new_stall.then(|| Event::warning(Component::Operator, readiness.reason, readiness.message));
+        let memory = Memory { specs: Some(self.specs.clone()), first_seen: Some(self.first_seen()), awaiting_since };
+        Plan::new((status != *self.stored).then_some(status), effects.events(warning), Some(requeue_after), memory)
+    }
+}
+
+fn converge(ctx: &Context, mut state: State) -> Ask<(State, Wait)> {
+    let mut announced = Effects::none();
+    loop {
+        let (decision, next);
+        decision = decide(ctx, &state)?;
+        (state, next) = transition(ctx, state, decision);
+        match next {
+            Next::Decide(event) => announced = announced.events(event),
+            Next::Wait(wait) => return Ok((state, wait.and(announced))),
+        }
+    }
+}
+
+impl Planner for BlueGreenPlanner<'_> {
+    type Status = Status;
+    type Memory = Memory;
+
+    fn plan(&self, facts: &Facts, retries: &Retries) -> Ask<Plan<Status, Memory>> {
+        let (resource, owner, specs, now) = (self.resource, &self.owner, &*self.specs, self.now);
+        // Garbage collection removes the sides and the Ingress, and nothing may put them back.
+        if resource.metadata.deletion_timestamp.is_some() {
+            return Ok(Plan::idle(self.memory.clone()));
+        }
+        let (spec, template) = match specs.goal(&resource.spec) {
+            Ok(goal) => goal,
+            Err(readiness) => return Ok(self.stall(readiness)),
+        };
+        let (sides, first_seen) = (Sides::read(facts, owner)?, self.first_seen());
+        let ctx = Context { resource, owner, specs, spec, template, sides, now, first_seen, facts, retries };
+
+        let (state, wait) = converge(&ctx, State::decode(self.stored, specs, &ctx.sides))?;
+        let (wait, awaiting_since) = status::escalate(&ctx, self.stored, wait, self.memory.awaiting_since);
+        let wait = status::summarize(&ctx, wait);
+        let mut status = self.stored.clone();
+        if wait.readiness.is_stalled() {
+            claim_failure(&mut status, specs);
+        }
+        state.encode(&mut status, specs, spec, now);
+        Ok(self.report(status, wait, awaiting_since))
+    }
+
+    fn plan_blind(&self, cause: &str) -> Plan<Status, Memory> {
+        self.stall(Readiness::stalled(Reason::Error, format!("Cannot observe the cluster: {cause}. Weir tries again.")))
+    }
+
+    fn backoff(&self, retry: u32) -> Duration {
+        step_backoff(&self.specs.process, retry)
+    }
+}

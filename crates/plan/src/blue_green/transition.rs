@@ -1,0 +1,91 @@
+//! What each decision does to the state, and which event announces it.
+
+use weir_core::render::Colour;
+
+use super::context::Context;
+use super::decide::Decision;
+use super::record::{Backlog, Move, Scope, Switch, SwitchPhase, Way};
+use super::state::{Phase, State};
+use crate::engine::Wait;
+use crate::event::{Component, Event};
+use crate::reason::Reason;
+
+pub enum Next {
+    /// The new state is decided on in the same reconcile.
+    Decide(Option<Event>),
+    Wait(Wait),
+}
+
+pub fn transition(ctx: &Context, state: State, decision: Decision) -> (State, Next) {
+    let announce = |reason, message| Next::Decide(Some(Event::normal(Component::Operator, reason, message)));
+    let silent = Next::Decide(None);
+    match decision {
+        Decision::ApplyInPlace(colour, scope) => {
+            let next = match scope {
+                Scope::First => announce(Reason::Submit, format!("Starting {}", ctx.name(colour))),
+                _ => announce(Reason::SpecChanged, format!("Applying the template to {} in place", ctx.name(colour))),
+            };
+            (begin(ctx, state, colour, Way::InPlace(scope)), next)
+        }
+        Decision::Amend(colour) => {
+            let edited = ctx.edit(&state).into_iter().flat_map(|edit| &edit.fields);
+            let (amended, backlog) = (state.amended.iter().chain(edited).cloned().collect(), state.backlog.clone());
+            (State { amended, backlog, ..begin(ctx, state, colour, Way::InPlace(Scope::Patch)) }, silent)
+        }
+        Decision::BeginSwitch { to, from } => {
+            let message = format!("Starting {} from {}", ctx.name(to), from.as_deref().unwrap_or("no state"));
+            (
+                begin(ctx, state, to, Way::Switch(Switch { from, ..Switch::default() })),
+                announce(Reason::Switching, message),
+            )
+        }
+        Decision::Enter(phase) => (enter(state, phase), silent),
+        Decision::CallOff(phase) => {
+            (enter(State { backlog: state.backlog.or(Some(Backlog::Pending)), ..state }, phase), silent)
+        }
+        Decision::Abort { back_to, cause } => {
+            (enter(State { backlog: Some(Backlog::Aborted(cause)), ..state }, Phase::Active(back_to)), silent)
+        }
+        Decision::Retire { ready_at } => {
+            (switching(State { ready_at: Some(ready_at), ..state }, SwitchPhase::Retiring), silent)
+        }
+        Decision::FinishSwitch(to) => (
+            enter(state, Phase::Active(to)),
+            announce(Reason::Switched, format!("{} is now the active side", ctx.name(to))),
+        ),
+
+        Decision::Stay(wait) => {
+            let record = state.record || (ctx.specs.outdated && !ctx.has_work(&state));
+            (State { trigger_id: None, attempts: None, record, ..state }, Next::Wait(wait))
+        }
+        Decision::Wait(wait) => (state, Next::Wait(wait)),
+        Decision::AwaitSavepoint { trigger_id, attempts, wait } => {
+            (State { trigger_id, attempts: Some(attempts), ..state }, Next::Wait(wait))
+        }
+        Decision::AwaitSide { abort_at, wait } => (
+            switching(State { abort_at: Some(abort_at), ready_at: None, ..state }, SwitchPhase::Starting),
+            Next::Wait(wait),
+        ),
+        Decision::Overlap { ready_at, phase, wait } => {
+            (switching(State { ready_at: Some(ready_at), ..state }, phase), Next::Wait(wait))
+        }
+    }
+}
+
+/// Records the spec, along with how it is going to be applied.
+fn begin(ctx: &Context, state: State, colour: Colour, way: Way) -> State {
+    let phase = Phase::Moving(colour, Move { id: Some(ctx.fresh_id("move")), way });
+    enter(State { record: true, backlog: None, amended: Default::default(), ..state }, phase)
+}
+
+/// Nothing that was measured or triggered in one phase holds in the next.
+fn enter(state: State, phase: Phase) -> State {
+    State { phase, abort_at: None, ready_at: None, trigger_id: None, attempts: None, ..state }
+}
+
+fn switching(mut state: State, phase: SwitchPhase) -> State {
+    if let Phase::Moving(_, Move { way: Way::Switch(switch), .. }) = &mut state.phase {
+        switch.phase = phase;
+    }
+    state
+}

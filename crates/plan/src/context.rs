@@ -1,0 +1,75 @@
+//! All that stays the same throughout one reconcile of a FlinkDeployment or FlinkSessionJob.
+
+use std::time::Duration;
+
+use weir_core::config::{ConfigValue, FlinkConfig, Key, settings};
+use weir_core::render::Owner;
+
+use crate::engine::{Facts, Flink, Retries};
+use crate::reason::{PreviousStatus, Readiness, Reason};
+use crate::specs::Specs;
+use crate::state::{Spec, State};
+use crate::time::{Millis, Timer};
+
+pub struct Context<'a, S> {
+    pub owner: &'a Owner,
+    pub generation: i64,
+    pub created: Millis,
+    pub deleted: Option<Millis>,
+    pub now: Millis,
+    /// As they were when the reconcile began: `deployed` is still the old spec once its successor has been recorded.
+    pub specs: &'a Specs<S>,
+    pub previous: PreviousStatus<'a>,
+    pub facts: &'a Facts,
+    pub retries: &'a Retries,
+}
+
+impl<'a, S: Spec> Context<'a, S> {
+    /// The configuration of what runs, with today's operator settings.
+    pub fn config(&self) -> &'a FlinkConfig {
+        &self.specs.deployed.config
+    }
+
+    pub fn setting<T: ConfigValue>(&self, key: &Key<T>) -> T {
+        self.config().get(key)
+    }
+
+    /// One that no resource overrides.
+    pub fn operator_setting<T: ConfigValue>(&self, key: &Key<T>) -> T {
+        self.specs.process.get(key)
+    }
+
+    /// The name of the FlinkDeployment that has the cluster.
+    pub fn cluster(&self) -> &'a str {
+        self.specs.deployed.spec.session_cluster().unwrap_or(&self.owner.name)
+    }
+
+    pub fn flink(&self) -> Flink<'a> {
+        Flink { facts: self.facts, cluster: self.cluster(), config: self.config() }
+    }
+
+    pub fn timer(&self, start: Millis, duration: Duration) -> Timer {
+        Timer::new(start, duration, self.now)
+    }
+
+    /// The time that the recorded spec has to become stable.
+    pub fn readiness_timer(&self, state: &State<S>) -> Timer {
+        self.timer(state.since, self.setting(&settings::READINESS_TIMEOUT))
+    }
+
+    /// Whether status has yet to say anything of this generation.
+    pub fn is_new_generation(&self) -> bool {
+        self.previous.generation != Some(self.generation)
+    }
+
+    /// What status says, if this generation is stalled for one of these reasons.
+    pub fn current_stall(&self, reasons: &[Reason]) -> Option<Readiness> {
+        self.previous.stall(reasons).filter(|_| !self.is_new_generation())
+    }
+
+    /// An id that is unique to this resource, moment and purpose, so that planning needs no randomness.
+    pub fn fresh_id(&self, purpose: &str) -> uuid::Uuid {
+        let seed = format!("{}/{}/{}/{purpose}", self.owner.uid, self.generation, self.now);
+        uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, seed.as_bytes())
+    }
+}

@@ -1,0 +1,84 @@
+//! What holds a restart back, with the job left running.
+
+use weir_api::JobState;
+use weir_core::config::settings;
+
+use super::restart::Restart;
+use crate::engine::Ask;
+use crate::job::observed::Observed;
+use crate::job::tasks::snapshots;
+use crate::job::view::JobView;
+use crate::preflight::{Checked, Preflight, hold_for_ha_store};
+use crate::reason::{Readiness, Reason};
+use crate::snapshot_resource::Kind;
+use crate::specs::Class;
+use crate::state::Spec;
+
+#[derive(Clone, Debug)]
+pub enum Hold {
+    PendingSavepoint(Readiness),
+    /// This one lets the restart through once its check has passed, which has to be remembered too.
+    Preflight(Box<Checked>),
+    HaStore(Readiness),
+}
+
+impl Hold {
+    pub fn readiness(&self) -> Option<&Readiness> {
+        match self {
+            Self::PendingSavepoint(readiness) | Self::HaStore(readiness) => Some(readiness),
+            Self::Preflight(checked) => checked.hold.as_ref(),
+        }
+    }
+}
+
+/// `None` lets the restart through.
+type Gate<S> = fn(&Observed<S>, &Restart) -> Ask<Option<Hold>>;
+
+/// The gates are asked in order, so the last has the freshest facts when the stop begins.
+pub fn first_to_hold<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Option<Hold>> {
+    let gates: [Gate<S>; 2] = [preflight, ha_store];
+    gates.into_iter().map(|gate| gate(seen, restart)).find_map(Result::transpose).transpose()
+}
+
+/// This one also holds a rescale in place, so it is asked before anything is decided about the edit.
+pub fn pending_savepoint<S: Spec>(seen: &Observed<S>) -> Ask<Option<Readiness>> {
+    let (ctx, ignoring) = (seen.ctx, &settings::IGNORE_PENDING_SAVEPOINT);
+    let is_edited = ctx.specs.effect > Class::Record || ctx.specs.desired.spec.is_suspended();
+    let may_complete = (seen.view.is_working() || seen.view.is_blip()) && seen.job.state.is_undisturbed();
+    if !is_edited || !may_complete || ctx.setting(ignoring) || !snapshots::is_taking(seen, Kind::Savepoint)? {
+        return Ok(None);
+    }
+    let message = format!("Waiting for a savepoint in progress. To go on without it, set {} to true", ignoring.name());
+    let failure = Preflight::resume(ctx, seen.job.memory.run.preflight.as_deref()).failure();
+    Ok(Some(failure.unwrap_or_else(|| Readiness::reconciling(Reason::AwaitingSnapshot, message))))
+}
+
+fn preflight<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Option<Hold>> {
+    let preflight = Preflight::resume(seen.ctx, seen.job.memory.run.preflight.as_deref());
+    // A job that recovers by itself is not given up for a spec that is known to fail.
+    if !preflight.is_due(seen.ctx, &seen.job.state, restart.target)
+        || !may_be_running(seen, preflight.finding().is_some())
+    {
+        return Ok(None);
+    }
+    Ok(Some(Hold::Preflight(seen.host.check(restart.target, preflight)?.judge(seen.ctx).into())))
+}
+
+fn ha_store<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Option<Hold>> {
+    if !may_be_running(seen, true) {
+        return Ok(None);
+    }
+    Ok(hold_for_ha_store(seen.ctx, &seen.job.state, restart.target)?.map(Hold::HaStore))
+}
+
+/// A job that is down has nothing to lose. With `cautious`, one that has yet to get going counts as running.
+fn may_be_running<S: Spec>(seen: &Observed<S>, cautious: bool) -> bool {
+    match seen.view {
+        JobView::Live { job, .. } if job.state == JobState::Cancelling => false,
+        JobView::Live { .. } | JobView::Absent | JobView::Displaced(_) => {
+            seen.view.is_working() || seen.job.progress.advanced || cautious
+        }
+        JobView::Silent(silence) => silence.may_be_running(cautious),
+        JobView::Ending | JobView::Ended { .. } => false,
+    }
+}

@@ -1,0 +1,97 @@
+//! Where the next run starts from.
+
+use weir_api::JobState;
+
+use crate::engine::Ask;
+use crate::job::known::KnownJob;
+use crate::job::observed::{Observed, ha_mismatch};
+use crate::job::obstacle::Doubt;
+use crate::job::stored_point::StoredPoint;
+use crate::specs::{Class, Specs, Target};
+use crate::state::{Phase, Spec};
+
+/// A stored point, once the high-availability store has been read for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RestorePoint {
+    Empty,
+    Path(String),
+    HaCheckpoint(i64),
+    /// Nothing is ever launched from this.
+    Unknown(Doubt),
+}
+
+/// What a job that is not running has to go on from, as its status and its spec say.
+pub fn while_down<S: Spec>(seen: &Observed<S>) -> StoredPoint {
+    let (specs, job) = (seen.ctx.specs, seen.job);
+    match (&job.state.phase, job.stored_point(), &job.status.upgrade_savepoint_path) {
+        (Phase::Suspended, ..) if specs.is_stateless() => StoredPoint::Empty,
+        // Apache's operator records a job that was cancelled from outside with the mode of its last start.
+        (Phase::Suspended, StoredPoint::Empty, Some(path)) if job.status.state == Some(JobState::Canceled) => {
+            StoredPoint::Path(path.clone())
+        }
+        (Phase::Suspended, stored, _) => stored,
+        // Nothing has run yet, so the user may still change their mind.
+        _ if job.state.recorded.first => StoredPoint::initial(&*specs.desired.spec),
+        _ if specs.is_stateless() && specs.edit.class > Class::Record => StoredPoint::Empty,
+        (_, stored, _) => stored,
+    }
+}
+
+/// Applies what the user has said to the point that the last run `left`, and returns a spec that can use the result.
+/// The run need not have stopped, so a gate can ask what it would leave.
+pub fn next<S: Spec>(seen: &Observed<S>, target: Target, left: StoredPoint) -> Ask<(Target, StoredPoint)> {
+    let (specs, job) = (seen.ctx.specs, seen.job);
+    let ends_run = job.state.run().is_some();
+    if specs.edit.class == Class::Redeploy {
+        return Ok((target, StoredPoint::initial(&*specs.desired.spec)));
+    }
+    if let Some(corrected) = corrected_initial(seen).filter(|_| left == StoredPoint::initial(&*job.state.recorded.spec))
+    {
+        return Ok((target, corrected));
+    }
+    if left != StoredPoint::Unresolved {
+        return Ok((target, if specs.is_stateless() && ends_run { StoredPoint::Empty } else { left }));
+    }
+
+    let ha = seen.ha()?;
+    if specs.is_stateless() {
+        // A stateless job that is only being revived keeps its checkpoint, but never waits for one.
+        let is_revived =
+            !specs.is_rollback(target) && specs.edit.class <= Class::Record && !specs[target].spec.is_suspended();
+        let has_checkpoint = ha.is_ok_and(|ha| ha.newest_checkpoint.is_some());
+        return Ok((target, if is_revived && has_checkpoint { left } else { StoredPoint::Empty }));
+    }
+    // Apache's operator records last-state, and no path at all, for a job that has yet to complete a checkpoint.
+    let is_pathless = !ends_run && job.stored_path().is_none();
+    if is_pathless && ha.is_ok_and(|ha| ha.job && ha.newest_checkpoint.is_none()) {
+        return Ok((target, StoredPoint::Empty));
+    }
+    // Where only the old spec can read the checkpoint, that runs first, and is then upgraded properly.
+    Ok((if ha_mismatch(seen.ctx, target).is_some() { Target::Deployed } else { target }, left))
+}
+
+/// What the point in status comes to, or why the store that would tell cannot be read.
+pub fn resolve<'a, S: Spec>(seen: &Observed<'a, S>, target: Target) -> Ask<Result<RestorePoint, &'a str>> {
+    Ok(match seen.job.stored_point() {
+        StoredPoint::Empty => Ok(RestorePoint::Empty),
+        StoredPoint::Path(path) => Ok(RestorePoint::Path(path)),
+        StoredPoint::Unresolved => seen.ha_in(&seen.ctx.specs[target].config)?.map(|ha| {
+            ha.newest_checkpoint.map_or(RestorePoint::Unknown(Doubt::NoCheckpointInHa), RestorePoint::HaCheckpoint)
+        }),
+    })
+}
+
+/// A new `initialSavepointPath` for a first run that has no state of its own yet.
+pub fn corrected_initial<S: Spec>(seen: &Observed<S>) -> Option<StoredPoint> {
+    let state = &seen.job.state;
+    let is_unused = state.recorded.first && state.stable.is_none() && !seen.job.progress.advanced;
+    let named = StoredPoint::initial(&*seen.ctx.specs.desired.spec);
+    (is_unused && named != StoredPoint::Empty && named != StoredPoint::initial(&*state.recorded.spec)).then_some(named)
+}
+
+/// Whether a first run ends where it began, so that its `initialSavepointPath` can still be corrected.
+pub fn is_false_start<S: Spec>(specs: &Specs<S>, job: &KnownJob<S>, target: Target, point: &StoredPoint) -> bool {
+    let is_named = *point != StoredPoint::Empty && *point == StoredPoint::initial(&*specs[target].spec);
+    // A redeploy also names its path and has no stable spec, but is no first run.
+    is_named && specs.edit.class < Class::Redeploy && job.state.stable.is_none() && !job.progress.advanced
+}

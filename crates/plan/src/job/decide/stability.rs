@@ -1,0 +1,76 @@
+//! Whether the recorded spec has been seen working. This is where a spec becomes stable.
+
+use std::time::Duration;
+
+use weir_api::JobState;
+use weir_core::config::settings;
+
+use crate::engine::Ask;
+use crate::job::memory::Calm;
+use crate::job::observed::{CALM, Observed};
+use crate::job::view::JobView;
+use crate::state::Spec;
+use crate::time::{self, Millis};
+
+/// The time allowed for a checkpoint to complete, when judging whether one is due before the deadline.
+const CHECKPOINT_ALLOWANCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Trial {
+    pub passed: bool,
+    pub calm: Calm,
+    /// When it will have passed, if nothing happens.
+    pub deadline: Option<Millis>,
+}
+
+/// `None` for a spec that is not on trial.
+pub fn assess<S: Spec>(seen: &Observed<S>) -> Ask<Option<Trial>> {
+    let (state, calm) = (&seen.job.state, seen.job.memory.run.calm);
+    if state.is_stable() || state.rollback || !state.is_undisturbed() {
+        return Ok(None);
+    }
+    let trial = |passed, calm| Trial { passed, calm, deadline: None };
+    Ok(Some(match seen.view {
+        JobView::Absent => trial(false, calm),
+        JobView::Ended { state, .. } => trial(*state == JobState::Finished, calm),
+        view if !view.is_working() || seen.recent_exception().is_some() => trial(false, Calm { current: None, ..calm }),
+        // With rollback on, a wrong "stable" costs the way back, so running tasks are not enough.
+        _ if !seen.ctx.setting(&settings::ROLLBACK_ENABLED) || has_checkpointed(seen)? => trial(true, calm),
+        _ => by_calm(seen)?,
+    }))
+}
+
+fn has_checkpointed<S: Spec>(seen: &Observed<S>) -> Ask<bool> {
+    let job = seen.job;
+    let completed = seen.ctx.flink().checkpoints(job.id())?.ok().and_then(|all| all.completed.as_ref());
+    // A rescale in place has checkpoints from before it.
+    let is_new_run = job.state.since <= job.status.start_time.as_deref().and_then(|it| it.parse().ok()).unwrap_or(0);
+    Ok(completed.is_some_and(|completed| is_new_run || completed.time >= job.state.since))
+}
+
+/// A spell with no restart will do, unless a checkpoint is to be expected before the time is up.
+fn by_calm<S: Spec>(seen: &Observed<S>) -> Ask<Trial> {
+    let (ctx, job, calm) = (seen.ctx, seen.job, seen.job.memory.run.calm);
+    let restarts = ctx.flink().counters(job.id())?.ok().map(|counters| counters.restarts);
+    let (since, restarts) = match calm.current {
+        Some((since, before)) if before.zip(restarts).is_none_or(|(before, now)| before == now) => {
+            (since, restarts.or(before))
+        }
+        _ => (ctx.now, restarts),
+    };
+    let calm = Calm { current: Some((since, restarts)), first: calm.first.or(Some(since)) };
+
+    let deadline = time::after(job.state.since, ctx.setting(&settings::READINESS_TIMEOUT));
+    let started = job.state_since().max(job.state.since);
+    let is_expected =
+        |interval| time::after(started, Duration::from_millis(interval) + CHECKPOINT_ALLOWANCE) <= deadline;
+    let will_do = ctx.flink().checkpointing(job.id())?.is_ok_and(|it| !it.interval.is_some_and(is_expected));
+    let spell = ctx.timer(since, CALM);
+    Ok(Trial { passed: will_do && spell.has_expired(), calm, deadline: spell.pending().filter(|_| will_do) })
+}
+
+/// Whether a job is working, but has not been watched for long enough to be judged, as after an operator restart.
+pub fn is_too_soon_to_judge<S: Spec>(seen: &Observed<S>) -> bool {
+    let Calm { current, first } = seen.job.memory.run.calm;
+    current.is_some() && first.is_some_and(|first| !seen.ctx.timer(first, CALM).has_expired())
+}

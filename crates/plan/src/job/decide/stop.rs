@@ -1,0 +1,237 @@
+//! Carries a stop through to its restore point.
+
+use std::time::Duration;
+
+use weir_api::JobState;
+use weir_core::config::{keys, settings};
+use weir_core::flink::{Operation, SavepointRequest};
+
+use super::restart::{Restart, StateRequirement};
+use super::stop_method::{self, StopMethod};
+use crate::engine::{Ask, FlinkStep, Step, Wait, backoff};
+use crate::job::describe::{cancelling, savepointing};
+use crate::job::observed::{Observed, ha_mismatch};
+use crate::job::obstacle::{Doubt, Obstacle, rewound_during_savepoint, savepoint_failed, unknown_restore_point};
+use crate::job::stored_point::StoredPoint;
+use crate::job::view::JobView;
+use crate::reason::root_cause;
+use crate::state::{Spec, Stop};
+use crate::time::Millis;
+
+/// Flink expires a savepoint by itself; this is how much longer to wait for it to say so.
+const EXPIRY_ALLOWANCE: Duration = Duration::from_mins(1);
+/// After this many refused requests in a row, a savepoint has failed.
+const MAX_REQUESTS: u32 = 3;
+
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// Something has to be noted first. [`after`] goes on from there.
+    Step(StopStep),
+    Waiting(Wait),
+    /// The run is over, and can add nothing to this restore point. The time is that of the savepoint which ended it.
+    Done(StoredPoint, Option<Millis>),
+}
+
+#[derive(Clone, Debug)]
+pub enum StopStep {
+    /// The intent, which is stored before Flink hears of it.
+    Begin(Stop),
+    /// Waits for what has been asked of Flink.
+    Await(Wait),
+    /// The same with a JobManager that does not answer, for as long as the patience lasts.
+    AwaitAnswer(Wait),
+    /// The job runs on. This is how many savepoints have failed now, and why the last did.
+    SavepointFailed(u32, String),
+    /// If it is `timed`, the patience starts to run.
+    Blocked { obstacle: Obstacle, timed: bool },
+}
+
+pub fn progress<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Progress> {
+    let is_stateful = restart.requires.is_stateful();
+    let (progress, failures) = match seen.job.state.stop() {
+        Some(Stop::Savepoint { trigger_id, since, failures }) if is_stateful => {
+            (of_savepoint(seen, restart, trigger_id, *since, *failures)?, *failures)
+        }
+        Some(Stop::Retry { failures, generation, .. }) if *generation == seen.ctx.generation => {
+            let pause = retry_pause(seen).filter(|_| is_stateful && seen.view.is_working());
+            (pause.map(|end| awaiting(Wait::from(savepointing(seen, *failures)).until(end))), *failures)
+        }
+        Some(Stop::Cancel { since }) => (of_cancellation(seen, restart, *since)?, 0),
+        Some(Stop::Shutdown { untouched, registered })
+            if !is_stateful || seen.view.is_gone() || seen.host.is_shut_down(seen.job)? =>
+        {
+            (Some(of_shutdown(seen, *untouched, *registered)?.map_or_else(awaiting, |it| Progress::Done(it, None))), 0)
+        }
+        _ => (None, 0),
+    };
+    progress.map_or_else(|| begin(seen, restart, failures), Ok)
+}
+
+/// What follows a step, once it has been noted.
+pub fn after<S: Spec>(seen: &Observed<S>, restart: &Restart, step: StopStep) -> Ask<Progress> {
+    Ok(Progress::Waiting(match step {
+        StopStep::Begin(Stop::Savepoint { trigger_id, failures, .. }) => {
+            Wait::from(savepointing(seen, failures)).steps([savepoint_request(seen, restart, &trigger_id)])
+        }
+        StopStep::Begin(Stop::Shutdown { untouched, registered }) => match of_shutdown(seen, untouched, registered)? {
+            Ok(point) => return Ok(Progress::Done(point, None)),
+            Err(wait) => wait,
+        },
+        StopStep::Begin(Stop::Cancel { .. } | Stop::Retry { .. }) => {
+            Wait::from(cancelling()).steps([cancel_request(seen)])
+        }
+        StopStep::Await(wait) => wait,
+        StopStep::AwaitAnswer(wait) => wait.until(seen.patience().pending()),
+        StopStep::SavepointFailed(_, cause) => Wait::from(savepoint_failed(seen, &cause)).until(seen.ctx.now),
+        StopStep::Blocked { obstacle, timed } => {
+            let patience = seen.patience().pending().filter(|_| timed);
+            obstacle.explain(seen)?.until(patience).until(retry_pause(seen).filter(|_| restart.requires.is_stateful()))
+        }
+    }))
+}
+
+fn awaiting(wait: Wait) -> Progress {
+    Progress::Step(StopStep::Await(wait))
+}
+
+/// Until when the savepoint that has failed for this generation is not tried again.
+fn retry_pause<S: Spec>(seen: &Observed<S>) -> Option<Millis> {
+    let (ctx, Some(Stop::Retry { since, failures, generation })) = (seen.ctx, seen.job.state.stop()) else {
+        return None;
+    };
+    ctx.timer(*since, backoff(&ctx.specs.process, *failures)).pending().filter(|_| *generation == ctx.generation)
+}
+
+fn begin<S: Spec>(seen: &Observed<S>, restart: &Restart, failures: u32) -> Ask<Progress> {
+    let ctx = seen.ctx;
+    let stop = match stop_method::choose(seen, restart, failures)? {
+        StopMethod::AlreadyStopped(point) => return Ok(Progress::Done(point, None)),
+        StopMethod::NoneYet(obstacle) => {
+            // An untouched job that is out of sight is shut down once it has had its time, whatever else is in the way.
+            let is_starting = seen.view.is_unseen() && seen.job.is_untouched() && !seen.job.is_inert();
+            return Ok(Progress::Step(StopStep::Blocked { timed: obstacle.is_timed() || is_starting, obstacle }));
+        }
+        StopMethod::Savepoint => {
+            Stop::Savepoint { trigger_id: ctx.fresh_id("stop").simple().to_string(), since: ctx.now, failures }
+        }
+        StopMethod::Cancel => match seen.job.state.stop() {
+            Some(begun @ Stop::Cancel { .. }) => begun.clone(),
+            _ => Stop::Cancel { since: ctx.now },
+        },
+        StopMethod::Shutdown { untouched } => {
+            let registered = untouched && !seen.job.is_inert() && seen.ha()?.is_ok_and(|ha| ha.job);
+            Stop::Shutdown { untouched, registered }
+        }
+    };
+    Ok(Progress::Step(StopStep::Begin(stop)))
+}
+
+/// `None` if the savepoint can no longer come.
+fn of_savepoint<S: Spec>(
+    seen: &Observed<S>,
+    restart: &Restart,
+    id: &str,
+    since: Millis,
+    failures: u32,
+) -> Ask<Option<Progress>> {
+    let (ctx, waiting) = (seen.ctx, Wait::from(savepointing(seen, failures)));
+    let failed = |cause| Progress::Step(StopStep::SavepointFailed(failures + 1, cause));
+    // It may have completed, and then every checkpoint is older than output that has been committed.
+    let lost = || Wait::from(unknown_restore_point(ctx, seen.job, Doubt::LostDuringSavepoint));
+    let operation = match seen.view {
+        JobView::Ended { listed: false, .. } => return Ok(None),
+        view if view.is_gone() => return Ok(Some(awaiting(lost()))),
+        view if view.is_unseen() => {
+            let wait = if seen.patience().has_expired() { lost() } else { waiting };
+            return Ok(Some(Progress::Step(StopStep::AwaitAnswer(wait))));
+        }
+        _ => ctx.flink().savepoint(seen.job.id(), id)?.ok(),
+    };
+    let request = savepoint_request(seen, restart, id);
+    let expiry = ctx.timer(since, ctx.setting(&keys::CHECKPOINT_TIMEOUT).saturating_add(EXPIRY_ALLOWANCE));
+    Ok(Some(match (operation, seen.view) {
+        (Some(Operation::Completed(path)), _) => Progress::Done(StoredPoint::Path(path.clone()), Some(since)),
+        (_, JobView::Ended { .. }) => return Ok(None),
+        (_, JobView::Ending) => awaiting(waiting),
+        (Some(Operation::Failed(failure)), _) => failed(root_cause(failure)),
+        // Flink has begun the job again from its origin, so a savepoint now would be of older state.
+        (Some(Operation::Unknown), JobView::Live { job, .. })
+            if job.start_time > since
+                && restart.requires != StateRequirement::LastState
+                && seen.may_have_rewound()? =>
+        {
+            awaiting(rewound_during_savepoint(ctx).into())
+        }
+        (Some(Operation::Unknown), view) if !view.is_working() => return Ok(None),
+        (Some(Operation::Unknown), _) => match ctx.retries.of(&request).filter(|it| it.count >= MAX_REQUESTS) {
+            Some(refusal) => failed(refusal.cause.clone()),
+            None => awaiting(waiting.steps([request])),
+        },
+        _ if expiry.has_expired() => failed(format!("it did not complete within {}", keys::CHECKPOINT_TIMEOUT.name())),
+        _ => awaiting(waiting.until(expiry.pending())),
+    }))
+}
+
+/// `None` if the method has to be chosen again.
+fn of_cancellation<S: Spec>(seen: &Observed<S>, restart: &Restart, since: Millis) -> Ask<Option<Progress>> {
+    let (ctx, JobView::Live { job, .. }) = (seen.ctx, seen.view) else { return Ok(None) };
+    // On a session cluster only Flink can end tasks that hang, which it does by killing their TaskManager.
+    let timeout = S::OWNS_CLUSTER.then(|| ctx.timer(since, ctx.operator_setting(&settings::CANCEL_TIMEOUT)));
+    let is_overdue = timeout.is_some_and(|timeout| timeout.has_expired());
+    let waiting = Wait::from(cancelling()).until(timeout.and_then(|timeout| timeout.pending()));
+    let shutdown = Progress::Step(StopStep::Begin(Stop::Shutdown { untouched: false, registered: false }));
+    Ok(Some(match job.state {
+        _ if is_overdue && !restart.requires.is_stateful() => shutdown,
+        JobState::Cancelling if !is_overdue => awaiting(waiting),
+        // Its tasks hang, but a job that is being cancelled completes no more checkpoints.
+        JobState::Cancelling => {
+            let is_in_ha = seen.ha()?.is_ok_and(|ha| ha.newest_checkpoint.is_some());
+            if is_in_ha && ha_mismatch(ctx, restart.target).is_none() {
+                return Ok(Some(shutdown));
+            }
+            let newest = ctx.flink().checkpoints(&job.id)?.ok().and_then(|all| all.newest());
+            match newest.filter(|newest| !newest.discarded).and_then(|newest| newest.path.clone()) {
+                Some(path) => Progress::Done(StoredPoint::Path(path), None),
+                None => awaiting(unknown_restore_point(ctx, seen.job, Doubt::HangsInCancelling).into()),
+            }
+        }
+        // The request was lost, or the JobManager restarted. Cancelling may no longer be safe.
+        _ if restart.requires != StateRequirement::Nothing => return Ok(None),
+        _ => awaiting(waiting.steps([cancel_request(seen)])),
+    }))
+}
+
+/// The restore point is read only once the JobManager is down, since until then the job could still move it.
+fn of_shutdown<S: Spec>(seen: &Observed<S>, untouched: bool, registered: bool) -> Ask<Result<StoredPoint, Wait>> {
+    let job = seen.job;
+    if let Some(wait) = seen.host.shut_down(job)? {
+        return Ok(Err(wait));
+    }
+    // Had someone else removed the JobManager, it could have run for any time since `untouched` was noted.
+    let untouched = (untouched && (seen.host.is_shut_down(job)? || job.has_ended())) || job.is_untouched();
+    Ok(Ok(match seen.ha()? {
+        _ if !S::OWNS_CLUSTER && job.has_ended() => job.stored_point(),
+        // Someone has erased the evidence.
+        Ok(ha) if registered && !ha.anything => StoredPoint::Unresolved,
+        Ok(ha) if ha.newest_checkpoint.is_none() && (untouched || seen.ha_vouches_for_origin(ha)) => job.origin(),
+        Err(_) if untouched && job.stored_point() != StoredPoint::Unresolved => job.origin(),
+        _ => StoredPoint::Unresolved,
+    }))
+}
+
+fn savepoint_request<S: Spec>(seen: &Observed<S>, restart: &Restart, trigger_id: &str) -> Step {
+    let ctx = seen.ctx;
+    let request = SavepointRequest {
+        trigger_id: trigger_id.into(),
+        directory: ctx.config().text(&keys::SAVEPOINT_DIR).unwrap_or_default().into(),
+        format: ctx.setting(&settings::SAVEPOINT_FORMAT),
+    };
+    // Draining fires every timer, which would corrupt state that is going to be resumed.
+    let drain =
+        restart.requires == StateRequirement::FinalSavepoint && ctx.setting(&settings::DRAIN_ON_SAVEPOINT_DELETION);
+    ctx.flink().step(FlinkStep::Stop { job: seen.job.id().into(), request, drain })
+}
+
+fn cancel_request<S: Spec>(seen: &Observed<S>) -> Step {
+    seen.ctx.flink().step(FlinkStep::Cancel { job: seen.job.id().into() })
+}

@@ -1,0 +1,138 @@
+//! One reconcile of a job: observe, then decide and make the transition until there is something to wait for.
+
+use super::decide::{self, Decision, Hold};
+use super::describe::describe;
+use super::host::Host;
+use super::observe::observe;
+use super::observed::{Observed, ha_mismatch};
+use super::obstacle::{Doubt, unknown_restore_point};
+use super::stored_point::StoredPoint;
+use super::tasks::{Proposal, autoscaler, overrides, snapshots};
+use super::transition::{Draft, accept, transition};
+use super::view::JobView;
+use crate::context::Context;
+use crate::engine::Ask;
+use crate::reach::Sighting;
+use crate::reason::Readiness;
+use crate::specs::Target;
+use crate::state::Spec;
+use crate::summary::{self, JobFindings};
+
+/// `sighting` is of the job's run, if it has one.
+pub fn reconcile<S: Spec>(
+    ctx: &Context<S>,
+    host: &dyn Host<S>,
+    draft: Draft<S>,
+    sighting: Sighting,
+) -> Ask<(Draft<S>, Readiness)> {
+    let (draft, view) = look(ctx, host, draft, sighting)?;
+    let reconciler = Reconciler { ctx, host, view: &view };
+    let draft = reconciler.run_task(draft, snapshots::follow)?;
+    let decision = decide::decide(&reconciler.seen(&draft))?;
+    reconciler.finish(draft, decision)
+}
+
+/// The same for a job with no run, from a decision that its host has made.
+pub fn carry_out<S: Spec>(
+    ctx: &Context<S>,
+    host: &dyn Host<S>,
+    draft: Draft<S>,
+    decision: Decision,
+) -> Ask<(Draft<S>, Readiness)> {
+    Reconciler { ctx, host, view: &JobView::GONE }.finish(draft, decision)
+}
+
+/// Makes the transition of such a decision, and no more.
+pub fn record<S: Spec>(ctx: &Context<S>, draft: Draft<S>, decision: Decision) -> Draft<S> {
+    transition(ctx, draft, &JobView::GONE, &decision)
+}
+
+/// Reads the autoscaler's decision, or wipes it, if that is due. Returns whether it was: the reconcile then does nothing
+/// else, since its specs are out of date.
+pub fn consult_autoscaler<S: Spec>(ctx: &Context<S>, draft: Draft<S>) -> Ask<(Draft<S>, bool)> {
+    Ok(match autoscaler::consult(ctx, &draft.job)? {
+        Some(proposal) => (accept(draft, proposal), true),
+        None => (draft, false),
+    })
+}
+
+pub fn findings<S: Spec>(ctx: &Context<S>, draft: &Draft<S>) -> JobFindings {
+    let job = &draft.job;
+    // While the old spec is being started only to hand its state on, correcting the new one does not help it start.
+    let is_restoring = job.state.stopped().is_some() && job.stored_point() == StoredPoint::Unresolved;
+    let mismatch = is_restoring.then(|| ha_mismatch(ctx, Target::Desired)).flatten();
+    JobFindings {
+        state: job.status.state,
+        restoring: job.state.run().is_some() && !job.progress.advanced && job.status.upgrade_savepoint_path.is_some(),
+        way_out: mismatch.map(|mismatch| unknown_restore_point(ctx, job, Doubt::OldSpecFirst(mismatch))),
+        rolling_back: draft.rolling_back,
+    }
+}
+
+pub(super) fn look<'a, S: Spec>(
+    ctx: &Context<'a, S>,
+    host: &dyn Host<S>,
+    draft: Draft<S>,
+    sighting: Sighting<'a>,
+) -> Ask<(Draft<S>, JobView<'a>)> {
+    if draft.job.state.run().is_none() {
+        return Ok((draft, JobView::GONE));
+    }
+    let (job, view, effects) = observe(ctx, host, draft.job, sighting)?;
+    Ok((Draft { job, ..draft }.and(effects), view))
+}
+
+pub(super) struct Reconciler<'a, S> {
+    pub ctx: &'a Context<'a, S>,
+    pub host: &'a dyn Host<S>,
+    pub view: &'a JobView<'a>,
+}
+
+impl<S: Spec> Reconciler<'_, S> {
+    pub fn seen<'s>(&'s self, draft: &'s Draft<S>) -> Observed<'s, S> {
+        Observed { ctx: self.ctx, host: self.host, job: &draft.job, view: self.view }
+    }
+
+    /// Returns what the job waits for, or `None` if it is steady.
+    pub fn settle(&self, mut draft: Draft<S>, mut decision: Decision) -> Ask<(Draft<S>, Option<Readiness>)> {
+        loop {
+            draft = transition(self.ctx, draft, self.view, &decision);
+            let task = match &decision {
+                Decision::Wait(wait) => return Ok((draft, Some(wait.readiness.clone()))),
+                Decision::Steady(_) => return Ok((draft, None)),
+                Decision::Stopped(_) => snapshots::register,
+                // A job that is held for long goes on getting its snapshots.
+                Decision::Gate(hold @ (Hold::Preflight(_) | Hold::HaStore(_)))
+                    if hold.readiness().is_some_and(Readiness::is_stalled) =>
+                {
+                    snapshots::keep
+                }
+                _ => |_: &Observed<S>| Ok(Proposal::default()),
+            };
+            let proposal = task(&self.seen(&draft))?;
+            decision = decide::follow_up(&self.seen(&draft), decision)?;
+            draft = accept(draft, proposal);
+        }
+    }
+
+    fn finish(&self, draft: Draft<S>, decision: Decision) -> Ask<(Draft<S>, Readiness)> {
+        let draft = match self.settle(draft, decision)? {
+            (draft, Some(readiness)) => return Ok((draft, readiness)),
+            (draft, None) => draft,
+        };
+        let draft = self.run_task(self.run_task(draft, snapshots::keep)?, overrides::check)?;
+        let wait = describe(&self.seen(&draft))?;
+        let readiness = summary::steady(&draft.job.state, wait.readiness);
+        // Last, since the planner starts over after each query and a cycle is the costly part.
+        Ok((self.run_task(draft.and(wait.effects), autoscaler::cycle)?, readiness))
+    }
+
+    /// Such a task is only ever for a run.
+    fn run_task(&self, draft: Draft<S>, task: fn(&Observed<S>) -> Ask<Proposal>) -> Ask<Draft<S>> {
+        if draft.job.state.run().is_none() {
+            return Ok(draft);
+        }
+        let proposal = task(&self.seen(&draft))?;
+        Ok(accept(draft, proposal))
+    }
+}

@@ -1,0 +1,153 @@
+//! The check of one generation, whatever a host tries out for it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use weir_core::config::settings;
+
+use super::failure::{Failure, Finding};
+use crate::context::Context;
+use crate::engine::{Effects, poll_interval};
+use crate::event::{Component, Event};
+use crate::reason::{Readiness, Reason, cut};
+use crate::specs::{Class, Target};
+use crate::state::{Spec, State};
+use crate::time::{self, Millis};
+
+/// The pause before what has failed is tried again. It grows with the time that it has failed for.
+const PAUSE: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(30));
+
+/// How far a host has got.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Check {
+    Passed,
+    /// Completes "Waiting for".
+    Pending(&'static str),
+    /// The first of these is reported, unless status has another already.
+    Failed(Vec<Finding>),
+    Inconclusive(String),
+    /// It has failed, and this is why it cannot be repeated.
+    Unrepeatable(String),
+}
+
+/// What is remembered of the check between reconciles.
+#[derive(Clone, Debug)]
+pub struct Preflight {
+    generation: i64,
+    began: Millis,
+    cleared: bool,
+    /// Outlives a status that reports something else for a while.
+    failure: Option<Failure>,
+    /// When the host last tried what it has to pause between.
+    pub tried: Option<Millis>,
+    /// When the dry run, or after it the trial pods, began to be waited for.
+    pub waiting_since: Option<Millis>,
+    /// The trial pods, once the dry run has passed.
+    pub pods: Option<Arc<[Arc<Value>]>>,
+}
+
+/// What a check needs of trial pods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TrialPods {
+    #[default]
+    Unwanted,
+    /// Any that exist are left alone.
+    Kept,
+    /// It creates or waits for some.
+    Wanted,
+}
+
+/// What a host has made of it in this reconcile.
+pub struct Attempt {
+    pub check: Check,
+    pub preflight: Preflight,
+    pub effects: Effects,
+    pub trial_pods: TrialPods,
+}
+
+/// An attempt, judged.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// `None` lets the restart through.
+    pub hold: Option<Readiness>,
+    pub preflight: Preflight,
+    pub effects: Effects,
+    pub trial_pods: TrialPods,
+}
+
+impl Preflight {
+    /// The check of this generation: the one that is remembered, or a new one that knows what status says.
+    pub fn resume<S: Spec>(ctx: &Context<S>, remembered: Option<&Self>) -> Self {
+        remembered.filter(|it| it.generation == ctx.generation).cloned().unwrap_or_else(|| Self {
+            generation: ctx.generation,
+            began: ctx.now,
+            cleared: false,
+            failure: ctx.current_stall(&[Reason::PreflightFailed]).and_then(|stall| Failure::decode(&stall.message)),
+            tried: None,
+            waiting_since: None,
+            pods: None,
+        })
+    }
+
+    /// Only a new spec is checked: not a suspension, a rollback or a recovery, and not once the job may have been told
+    /// to stop.
+    pub fn is_due<S: Spec>(&self, ctx: &Context<S>, state: &State<S>, target: Target) -> bool {
+        let is_upgrade = ctx.specs.effect > Class::Record
+            && !ctx.specs.is_rollback(target)
+            && !ctx.specs[target].spec.is_suspended();
+        is_upgrade && state.is_unstopped() && !self.cleared && ctx.setting(&settings::PREFLIGHT_ENABLED)
+    }
+
+    /// What the last check found, if it failed.
+    pub fn finding(&self) -> Option<&Finding> {
+        self.failure.as_ref().map(|failure| &failure.finding)
+    }
+
+    pub fn failure(&self) -> Option<Readiness> {
+        self.failure.as_ref().map(Failure::readiness)
+    }
+
+    pub fn pause(&self, now: Millis) -> Duration {
+        (time::between(self.began, now) / 10).clamp(PAUSE.0, PAUSE.1)
+    }
+
+    /// Until when it is too soon to repeat what was last tried.
+    pub fn pausing_until(&self, now: Millis) -> Option<Millis> {
+        Some(time::after(self.tried?, self.pause(now))).filter(|end| now < *end)
+    }
+
+    pub fn attempt(self, check: Check) -> Attempt {
+        Attempt { check, preflight: self, effects: Effects::none(), trial_pods: TrialPods::Unwanted }
+    }
+}
+
+impl Attempt {
+    pub fn until(self, deadline: Option<Millis>) -> Self {
+        Self { effects: self.effects.until(deadline), ..self }
+    }
+
+    pub fn judge<S: Spec>(self, ctx: &Context<S>) -> Checked {
+        let Self { check, preflight, effects, trial_pods } = self;
+        let earlier = preflight.failure.clone();
+        let (failure, pending, warning) = match check {
+            Check::Passed => (None, None, None),
+            Check::Inconclusive(why) => (None, None, Some(inconclusive(&why))),
+            Check::Pending(what) => (earlier, Some(what), None),
+            Check::Failed(findings) => (Failure::among(&findings, earlier), None, None),
+            Check::Unrepeatable(why) => (earlier.map(|failure| failure.unconfirmed(&why)), None, None),
+        };
+        // No watch reports that the cause is mended.
+        let poll =
+            poll_interval(&ctx.specs.process, time::between(preflight.began, ctx.now)).max(Duration::from_secs(1));
+        let effects = effects.events(warning).until(failure.as_ref().map(|_| time::after(ctx.now, poll)));
+        let waiting = pending.map(|what| Readiness::reconciling(Reason::Preflight, format!("Waiting for {what}")));
+        let hold = failure.as_ref().map(Failure::readiness).or(waiting);
+        Checked { preflight: Preflight { cleared: hold.is_none(), failure, ..preflight }, hold, effects, trial_pods }
+    }
+}
+
+fn inconclusive(why: &str) -> Event {
+    let message = format!("The upgrade goes ahead with its check unfinished: {}", cut(why, 1024));
+    Event::warning(Component::Operator, Reason::PreflightInconclusive, message)
+}

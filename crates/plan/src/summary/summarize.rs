@@ -1,0 +1,146 @@
+//! From what a reconcile waits for, to its conditions, its error and its lifecycle state. It reads no facts.
+
+use weir_api::{JobState, LifecycleState};
+use weir_core::config::settings;
+
+use super::pacing::Pacing;
+use crate::context::Context;
+use crate::engine::{Effects, Plan, Wait};
+use crate::event::Event;
+use crate::reason::{Readiness, Reason, Stamp, status_error};
+use crate::state::{Phase, Spec, State, Stop};
+
+const OTHER_RESTORE_POINT: &str = "\nIf its restore point is the cause, set spec.job.initialSavepointPath to another and change spec.job.savepointRedeployNonce; to start empty, set spec.job.upgradeMode to stateless and change spec.restartNonce.";
+
+/// What a job adds to its summary. A session cluster adds nothing.
+#[derive(Default)]
+pub struct JobFindings {
+    pub state: Option<JobState>,
+    /// The run was started from a restore point, and has not got beyond it.
+    pub restoring: bool,
+    /// The way out, should a step keep failing and a corrected spec not help.
+    pub way_out: Option<Readiness>,
+    /// The run is being stopped in order to roll back.
+    pub rolling_back: bool,
+}
+
+pub struct Summary {
+    pub readiness: Readiness,
+    pub error: Option<String>,
+    pub lifecycle: LifecycleState,
+    pub pacing: Pacing,
+    effects: Effects,
+    in_flight: bool,
+}
+
+impl Summary {
+    pub fn stamp<'a, S>(ctx: &Context<'a, S>) -> Stamp<'a> {
+        Stamp { before: ctx.previous.conditions, generation: ctx.generation, now: ctx.now }
+    }
+
+    /// `changed` says whether the status changes, its figures aside.
+    pub fn into_plan<S: Spec, Status, Memory>(
+        self,
+        ctx: &Context<S>,
+        status: Option<Status>,
+        changed: bool,
+        memory: impl FnOnce(Pacing) -> Memory,
+    ) -> Plan<Status, Memory> {
+        let pacing = self.pacing.after(changed, ctx.now);
+        let requeue_after = pacing.requeue_after(ctx, &self.effects, self.in_flight);
+        Plan::new(status, self.effects, Some(requeue_after), memory(pacing))
+    }
+}
+
+pub fn summarize<S: Spec>(ctx: &Context<S>, state: &State<S>, job: JobFindings, wait: Wait, pacing: Pacing) -> Summary {
+    let in_flight = wait.readiness.is_reconciling() || state.stop().is_some();
+    let pacing = if wait.readiness.is_ready() { pacing.ready() } else { pacing };
+    let (Wait { mut readiness, effects }, pacing) = match failing_steps(ctx, &wait, &job) {
+        Some(readiness) => (Wait { readiness, ..wait }, pacing),
+        None => escalate(ctx, state, wait, pacing),
+    };
+    let cannot_start = matches!(readiness.reason, Reason::CrashLoopBackOff | Reason::JobFailed | Reason::JobMissing);
+    if job.restoring && cannot_start && readiness.is_stalled() {
+        readiness = readiness.stalled_with(OTHER_RESTORE_POINT);
+    }
+    if let Some(refusal) = ctx.specs.refusal.clone().filter(|_| ctx.deleted.is_none()) {
+        readiness = refusal.besides(&readiness);
+    }
+
+    let is_known = |stored: Readiness| stored.reason == readiness.reason && stored.message == readiness.message;
+    let is_news = readiness.is_stalled() && !Readiness::stored_stall(ctx.previous.conditions).is_some_and(is_known);
+    let error = readiness.is_stalled().then(|| match ctx.previous.error {
+        Some(error) if !is_news => error.to_owned(),
+        _ => status_error::encode(&readiness, &ctx.specs.process),
+    });
+    let effects = effects.events(is_news.then(|| Event::of_stall(&readiness)));
+    let lifecycle = if ctx.deleted.is_some() { LifecycleState::Deleting } else { lifecycle(state, &job, &readiness) };
+    Summary { readiness, error, lifecycle, pacing, effects, in_flight }
+}
+
+/// A run that nothing has to stop is still not what the user asked for, if it is a rollback's.
+pub fn steady<S: Spec>(state: &State<S>, readiness: Readiness) -> Readiness {
+    let message = "The spec did not become stable in time, so the last stable spec runs in its place. Correct the spec, \
+                   or change spec.restartNonce to try it again.";
+    let is_rollback = state.rollback && state.run().is_some();
+    if is_rollback && readiness.is_ready() { Readiness::stalled(Reason::RolledBack, message) } else { readiness }
+}
+
+/// A best-effort step counts only once nothing else is wrong.
+fn failing_steps<S>(ctx: &Context<S>, wait: &Wait, job: &JobFindings) -> Option<Readiness> {
+    let best_effort = wait.effects.best_effort.iter().filter(|_| wait.readiness.is_ready());
+    let causes = ctx.retries.describe(wait.effects.steps.iter().chain(best_effort), 2)?;
+    let way_out = job.way_out.as_ref().map(|it| format!(" {}", it.message)).unwrap_or_default();
+    Some(Readiness::stalled(Reason::Error, causes + &way_out))
+}
+
+/// Turns a wait into a stall when it has gone on for too long.
+fn escalate<S: Spec>(ctx: &Context<S>, state: &State<S>, wait: Wait, pacing: Pacing) -> (Wait, Pacing) {
+    if !wait.readiness.is_reconciling() {
+        return (wait, pacing);
+    }
+    // A JobManager in a crash loop is up for moments at a time, which is no recovery.
+    let is_idle = state.run().is_some_and(|run| run.stop.is_none() && run.launch.is_none());
+    if let Some(crash) = ctx.current_stall(&[Reason::CrashLoopBackOff, Reason::OOMKilled]).filter(|_| is_idle) {
+        return (wait.map(|_| crash), pacing);
+    }
+    let reason = wait.readiness.reason.clone();
+    let has_own_limit = matches!(reason, Reason::AwaitingSubmission | Reason::Preflight)
+        || matches!(state.stop(), Some(Stop::Savepoint { .. }));
+    if has_own_limit {
+        return (wait, pacing);
+    }
+    let timer = pacing.attempt_timer(ctx, state, ctx.setting(&settings::READINESS_TIMEOUT));
+    let advice = match reason {
+        Reason::Unreachable => ". Check its Service, network policies and TLS settings.",
+        Reason::ClusterMissing => ". Create it, or correct spec.deploymentName.",
+        Reason::ClusterNotReady => ". Its own conditions say why.",
+        Reason::Unschedulable => ". Make room for it, or change what it asks for.",
+        _ => ". This is overdue: read the JobManager's log, then correct the spec or change spec.restartNonce.",
+    };
+    let is_overdue = timer.has_expired() || ctx.current_stall(&[reason]).is_some();
+    let wait = if is_overdue { wait.map(|it| it.stalled_with(advice)) } else { wait.until(timer.pending()) };
+    (wait, pacing.attempting(ctx, state))
+}
+
+fn lifecycle<S: Spec>(state: &State<S>, job: &JobFindings, readiness: &Readiness) -> LifecycleState {
+    let needs_help = readiness.is_stalled() && matches!(readiness.reason, Reason::UpgradeFailed | Reason::Missing);
+    match &state.phase {
+        Phase::New if readiness.is_stalled() => LifecycleState::Failed,
+        Phase::New => LifecycleState::Created,
+        Phase::Stopped(_) if state.rollback => LifecycleState::RollingBack,
+        Phase::Stopped(_) => LifecycleState::Upgrading,
+        Phase::Suspended => LifecycleState::Suspended,
+        Phase::Running(_) if needs_help && job.state != Some(JobState::Running) => LifecycleState::Failed,
+        Phase::Running(run) if run.stop.is_some() && job.rolling_back => LifecycleState::RollingBack,
+        Phase::Running(run) if run.stop.is_some() => LifecycleState::Upgrading,
+        // Scripts take a stable state to mean that the observed generation runs. A session cluster that says it is
+        // upgrading would have its jobs report an outage.
+        Phase::Running(_) if readiness.reason == Reason::Preflight && state.has_job() => LifecycleState::Upgrading,
+        Phase::Running(_) if readiness.reason == Reason::Preflight => LifecycleState::Deployed,
+        Phase::Running(_) if job.state == Some(JobState::Failed) => LifecycleState::Failed,
+        Phase::Running(_) if state.rollback => LifecycleState::RolledBack,
+        Phase::Running(_) if state.is_stable() => LifecycleState::Stable,
+        Phase::Running(_) => LifecycleState::Deployed,
+    }
+}
