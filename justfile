@@ -8,7 +8,7 @@ default:
 test *args:
     cargo test --workspace "$@"
 
-# Play random histories in the simulator, optimised: a million, or `just soak COUNT [FIRST_SEED]`
+# Run random histories in the simulator, optimised: a million, or `just soak COUNT [FIRST_SEED]`
 soak *args:
     cargo run --release --package weir-sim --bin soak -- "$@"
 
@@ -22,7 +22,7 @@ bench name *args:
     #!/usr/bin/env bash
     set -euo pipefail
     case $1 in
-      fleet | stress | webhook) exec stage/run --release bench "$@" ;;
+      fleet | stress | webhook) exec envtest/run --release bench "$@" ;;
       upgrade) exec e2e/run --release bench::upgrade "${@:2}" ;;
     esac
     cargo build --quiet --workspace --example "$1"

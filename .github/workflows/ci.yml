@@ -48,7 +48,7 @@ jobs:
           condarc: "channels: [conda-forge]"
           cache-environment: true
           init-shell: none
-      - name: Allow the user namespaces that the stage runs in
+      - name: Allow the user namespaces that the test environment runs in
         if: matrix.recipe == 'e2e'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: micromamba run --name ci just "$RECIPE" ${FILTER:+"$FILTER"}

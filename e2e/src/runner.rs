@@ -85,7 +85,7 @@ pub fn run_trials(mut trials: Vec<Trial>) -> ExitCode {
     }
     trials.retain(|trial| filters.is_empty() || filters.iter().any(|filter| trial.name().contains(filter)));
 
-    // One at a time: a Flink cluster that is starting takes two cores, and a stage has fixed ports.
+    // One at a time: a Flink cluster that is starting takes two cores, and a test environment has fixed ports.
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_iter(words) };
     libtest_mimic::run(&arguments, trials).exit_code()
 }

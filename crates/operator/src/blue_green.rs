@@ -16,19 +16,19 @@ impl Reconciler for BlueGreens {
     type Resource = FlinkBlueGreenDeployment;
     type Memory = (Memory, Retries);
 
-    async fn pass(
+    async fn reconcile(
         &self,
         resource: Arc<FlinkBlueGreenDeployment>,
         (memory, retries): &mut Self::Memory,
-        _poked: bool,
+        _notified: bool,
     ) -> Outcome<FlinkBlueGreenDeployment> {
         // This kind has no finalizer.
         let mut world = Live::new(&self.0, &*resource, "");
         let planner = BlueGreenPlanner::new(&resource, &world.operator, memory, Timestamp::now());
-        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
+        let (remembered, requeue_after) = reconcile(&planner, &mut world, retries).await;
         if let Some(remembered) = remembered {
             *memory = remembered;
         }
-        world.outcome(wake, retries)
+        world.outcome(requeue_after, retries)
     }
 }

@@ -20,8 +20,8 @@ pub struct Controllers {
 
 impl Controllers {
     pub fn new(limits: Limits, metrics: Metrics, config: &FlinkConfig, supervisor: Supervisor) -> Self {
-        let mandate = limits.mandate();
-        metrics.report(move |page| page.system().count("leader", mandate.is_held().into()));
+        let leadership = limits.leadership();
+        metrics.report(move |page| page.system().count("leader", leadership.is_held().into()));
         Self { limits, metrics, options: Options::read(config), supervisor, warning: Arc::new(Once::new()) }
     }
 
@@ -30,7 +30,7 @@ impl Controllers {
         R: Reconciler<Resource: Measurable + Reported>,
     {
         let reconciler = WithDroppedFields { reconciler, warning: self.warning.clone() };
-        let reconciler = Measured::new(reconciler, &self.metrics, self.options, self.limits.mandate());
+        let reconciler = Measured::new(reconciler, &self.metrics, self.options, self.limits.leadership());
         Controller::start(reconciler, inbox, &self.limits, &self.supervisor)
     }
 }

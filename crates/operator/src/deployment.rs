@@ -17,24 +17,24 @@ impl Reconciler for Deployments {
     type Resource = FlinkDeployment;
     type Memory = (Memory, Retries);
 
-    async fn pass(
+    async fn reconcile(
         &self,
         resource: Arc<FlinkDeployment>,
         (memory, retries): &mut Self::Memory,
-        poked: bool,
+        notified: bool,
     ) -> Outcome<FlinkDeployment> {
-        if poked {
+        if notified {
             memory.notify();
         }
         let mut world = Live::new(&self.0, &*resource, FINALIZER);
         let operator = world.operator.clone();
         let planner = DeploymentPlanner::new(&resource, &operator, memory, Timestamp::now());
-        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
+        let (remembered, requeue_after) = reconcile(&planner, &mut world, retries).await;
         if let Some(remembered) = remembered {
             *memory = remembered;
             memory.shed();
         }
         let gauges = Gauge::of_job(memory.checkpointed(), memory.scaling());
-        Outcome { gauges: Some(gauges), ..world.outcome(wake, retries) }
+        Outcome { gauges: Some(gauges), ..world.outcome(requeue_after, retries) }
     }
 }

@@ -1,6 +1,6 @@
 //! Makes up for CRDs that lack some of Weir's status fields, as those of Apache's operator do.
 //!
-//! The API server drops such fields without complaint. A planner would miss them and store them again on every pass, so
+//! The API server drops such fields without complaint. A planner would miss them and store them again on every reconcile, so
 //! they are remembered here and put back before it looks.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -98,14 +98,14 @@ impl<R: Reconciler<Resource: Reported>> Reconciler for WithDroppedFields<R> {
     type Resource = R::Resource;
     type Memory = (Option<Dropped>, R::Memory);
 
-    async fn pass(
+    async fn reconcile(
         &self,
         resource: Arc<R::Resource>,
         (dropped, memory): &mut Self::Memory,
-        poked: bool,
+        notified: bool,
     ) -> Outcome<R::Resource> {
         let restored = dropped.as_ref().and_then(|dropped| dropped.restore(&*resource));
-        let mut outcome = self.reconciler.pass(restored.map_or(resource, Arc::new), memory, poked).await;
+        let mut outcome = self.reconciler.reconcile(restored.map_or(resource, Arc::new), memory, notified).await;
         if let Some(Dropped { kept, fields }) = &mut outcome.stored {
             if let Some(Field { parent, name, .. }) = fields.first() {
                 self.warning.call_once(|| {

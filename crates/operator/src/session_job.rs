@@ -12,25 +12,25 @@ use weir_plan::{Retries, reconcile};
 use weir_runtime::Key;
 
 use crate::cluster::{Access, Live, NextJar};
-use crate::controller::{Outcome, Poker, Reconciler};
+use crate::controller::{Notifier, Outcome, Reconciler};
 use crate::metrics::Gauge;
 
 const AFTER_OUTAGE: Duration = Duration::from_secs(5);
 
 pub struct SessionJobs {
     pub access: Access,
-    pub cluster_poker: Poker,
+    pub cluster_notifier: Notifier,
 }
 
 impl Reconciler for SessionJobs {
     type Resource = FlinkSessionJob;
     type Memory = (Memory, Retries, NextJar);
 
-    async fn pass(
+    async fn reconcile(
         &self,
         resource: Arc<FlinkSessionJob>,
         (memory, retries, next_jar): &mut Self::Memory,
-        _poked: bool,
+        _notified: bool,
     ) -> Outcome<FlinkSessionJob> {
         let key = Key::new(resource.namespace().unwrap_or_default(), cluster_of(&resource, memory));
         let mut world = Live::new(&self.access, &*resource, FINALIZER).on_cluster(&key.name);
@@ -49,7 +49,7 @@ impl Reconciler for SessionJobs {
         let operator = world.operator.clone();
         let planner = SessionJobPlanner::new(&resource, cluster.as_deref(), &operator, memory, Timestamp::now());
         world.next_jar = std::mem::take(next_jar).keep_for(resource.metadata.generation);
-        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
+        let (remembered, requeue_after) = reconcile(&planner, &mut world, retries).await;
         *next_jar = std::mem::take(&mut world.next_jar);
         if let Some(remembered) = remembered {
             *memory = remembered;
@@ -57,9 +57,9 @@ impl Reconciler for SessionJobs {
         }
         // The cluster's own deletion may be waiting for this one.
         if cluster.is_some_and(|cluster| cluster.metadata.deletion_timestamp.is_some()) && world.newest.is_some() {
-            self.cluster_poker.poke(key);
+            self.cluster_notifier.notify(key);
         }
         let gauges = Gauge::of_job(memory.checkpointed(), memory.scaling());
-        Outcome { gauges: Some(gauges), ..world.outcome(wake, retries) }
+        Outcome { gauges: Some(gauges), ..world.outcome(requeue_after, retries) }
     }
 }

@@ -16,19 +16,19 @@ impl Reconciler for Snapshots {
     type Resource = FlinkStateSnapshot;
     type Memory = (Memory, Retries);
 
-    async fn pass(
+    async fn reconcile(
         &self,
         resource: Arc<FlinkStateSnapshot>,
         (memory, retries): &mut Self::Memory,
-        _poked: bool,
+        _notified: bool,
     ) -> Outcome<FlinkStateSnapshot> {
         let mut world = Live::new(&self.0, &*resource, FINALIZER);
         let operator = world.operator.clone();
         let planner = SnapshotPlanner::new(&resource, &operator, memory, Timestamp::now());
-        let (remembered, wake) = reconcile(&planner, &mut world, retries).await;
+        let (remembered, requeue_after) = reconcile(&planner, &mut world, retries).await;
         if let Some(remembered) = remembered {
             *memory = remembered;
         }
-        world.outcome(wake, retries)
+        world.outcome(requeue_after, retries)
     }
 }

@@ -67,11 +67,11 @@ pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
     let inboxes = watch_everything(stack, &watches, initial.global(), kinds).await?;
     // Before the controllers, so that the Lease is released only once they have drained.
     if let Some(terms) = terms {
-        let (mandate, candidacy) = election::stand(client.clone(), terms, &supervisor).await?;
+        let (leadership, candidacy) = election::stand(client.clone(), terms, &supervisor).await?;
         stack.push("leader election", candidacy);
-        limits = limits.under(mandate);
+        limits = limits.under(leadership);
     }
-    let canaries = canaries.under(limits.mandate());
+    let canaries = canaries.under(limits.leadership());
     let access = Access {
         client,
         config,
@@ -80,11 +80,11 @@ pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
         snapshots: inboxes.snapshots.as_ref().map(Inbox::store),
     };
     let controllers = Controllers::new(limits, metrics, initial.global(), supervisor.clone());
-    let cluster_poker = inboxes.deployments.poker();
+    let cluster_notifier = inboxes.deployments.notifier();
     let reconciler = WithCanaries { reconciler: Deployments(access.clone()), canaries: canaries.clone() };
     stack.push("FlinkDeployment controller", controllers.start(reconciler, inboxes.deployments));
     if let Some(inbox) = inboxes.session_jobs {
-        let reconciler = SessionJobs { access: access.clone(), cluster_poker };
+        let reconciler = SessionJobs { access: access.clone(), cluster_notifier };
         let reconciler = WithCanaries { reconciler, canaries: canaries.clone() };
         stack.push("FlinkSessionJob controller", controllers.start(reconciler, inbox));
     }
@@ -119,7 +119,7 @@ struct Inboxes {
     blue_green: Option<Inbox<FlinkBlueGreenDeployment>>,
 }
 
-/// Returns once everything has been listed, so that no change can slip past the first passes.
+/// Returns once everything has been listed, so that no change can slip past the first reconciles.
 async fn watch_everything(
     stack: &mut Stack,
     watches: &Watches,
@@ -143,18 +143,18 @@ async fn watch_everything(
         lists.push(stack.push("FlinkBlueGreenDeployment watch", own).listed());
         inbox
     });
-    let (jobs, parents) = (related::session_jobs(session_jobs.as_ref()), blue_green.as_ref().map(Inbox::poker));
+    let (jobs, parents) = (related::session_jobs(session_jobs.as_ref()), blue_green.as_ref().map(Inbox::notifier));
     let (inbox, own) = Inbox::watch_and_tell(watches, selector, move |key| {
         jobs(key);
         related::blue_green(parents.as_ref(), key);
     });
     lists.extend([
         stack.push("FlinkDeployment watch", own).listed(),
-        stack.push("Deployment watch", related::deployments(watches, inbox.poker())).listed(),
-        stack.push("Pod watch", related::pods(watches, inbox.poker())).listed(),
+        stack.push("Deployment watch", related::deployments(watches, inbox.notifier())).listed(),
+        stack.push("Pod watch", related::pods(watches, inbox.notifier())).listed(),
     ]);
     if config.get(&settings::MANAGE_INGRESS) {
-        let owners = blue_green.iter().map(Inbox::poker).chain([inbox.poker()]).collect();
+        let owners = blue_green.iter().map(Inbox::notifier).chain([inbox.notifier()]).collect();
         lists.push(stack.push("Ingress watch", related::ingresses(watches, owners)).listed());
     }
     let listed: anyhow::Result<()> = join_all(lists).await.into_iter().collect();

@@ -73,7 +73,7 @@ pub enum Action {
 
 impl Sim {
     pub fn apply(&mut self, manifest: Manifest) {
-        let now = self.ground.now;
+        let now = self.truth.now;
         let shown = (
             manifest.mode,
             manifest.version,
@@ -82,7 +82,7 @@ impl Sim {
             manifest.high_availability,
             manifest.quorum,
         );
-        self.ground.trace.note(
+        self.truth.trace.note(
             now,
             format_args!(
                 "user      applies {} (mode, version, suspended, invalid, ha, quorum)={shown:?} p={} nonces={:?} from={:?}",
@@ -92,7 +92,7 @@ impl Sim {
                 manifest.initial_savepoint
             ),
         );
-        let line = self.ground.lines.of(&NAME.into());
+        let line = self.truth.lines.of(&NAME.into());
         line.set_stateless(manifest.mode == Some(UpgradeMode::Stateless), now);
         let before = self.manifests.last().map(|last| (last.redeploy_nonce, &last.initial_savepoint));
         if let Some(path) = manifest
@@ -105,7 +105,7 @@ impl Sim {
 
         let is_first = self.manifests.is_empty();
         if is_first {
-            self.ground.trace.note(now, format_args!("          {manifest:?}"));
+            self.truth.trace.note(now, format_args!("          {manifest:?}"));
         }
         let (cluster, is_new) = match manifest.session_job {
             true => (SHARED, self.manifests.iter().all(|earlier| earlier.cluster_absent)),
@@ -126,7 +126,7 @@ impl Sim {
     /// Creates a resource or, as `kubectl apply` does, changes its spec.
     fn put<K: Kind, S: PartialEq>(&mut self, mut wanted: K, is_new: bool, spec: fn(&mut K) -> &mut S) {
         let name = name_of(wanted.meta()).to_owned();
-        wanted.meta_mut().creation_timestamp = stamp(self.ground.now);
+        wanted.meta_mut().creation_timestamp = stamp(self.truth.now);
         let store = K::store(self);
         if is_new {
             store.create(wanted);
@@ -136,7 +136,7 @@ impl Sim {
                 bump_generation(resource.meta_mut());
             });
         }
-        self.wake::<K>(&name);
+        self.enqueue::<K>(&name);
     }
 
     pub fn edit(&mut self, edit: impl FnOnce(&mut Manifest)) {
@@ -147,9 +147,9 @@ impl Sim {
     }
 
     pub fn act(&mut self, action: &Action) {
-        let (now, name): (_, Arc<str>) = (self.ground.now, self.host());
+        let (now, name): (_, Arc<str>) = (self.truth.now, self.host());
         if !matches!(action, Action::Edit(_)) {
-            self.ground.trace.note(now, format_args!("action    {action:?}"));
+            self.truth.trace.note(now, format_args!("action    {action:?}"));
         }
         let cluster = self.clusters.entry(name).or_default();
         match *action {
@@ -161,7 +161,7 @@ impl Sim {
             }
             Action::Redeploy => {
                 let nonce = self.manifests.len() as i64 + 100;
-                match self.ground.storage.newest().map(|record| record.path.to_string()) {
+                match self.truth.storage.newest().map(|record| record.path.to_string()) {
                     Some(path) => self.edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (Some(path), Some(nonce))),
                     None => self.edit(|it| {
                         (it.mode, it.restart_nonce) = (it.mode.and(Some(UpgradeMode::Stateless)), Some(nonce));
@@ -176,41 +176,41 @@ impl Sim {
                 Some((path, nonce)) => {
                     self.edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (Some(path), Some(nonce)))
                 }
-                None => self.ground.trace.fail(NO_DEAD_END, format_args!("the condition names no restore point")),
+                None => self.truth.trace.fail(NO_DEAD_END, format_args!("the condition names no restore point")),
             },
             Action::Delete => {
                 self.deployments.delete(NAME, now);
                 self.session_jobs.delete(NAME, now);
                 self.pair.store.delete(NAME, now);
-                self.wake::<FlinkDeployment>(NAME);
-                self.wake_session_jobs();
+                self.enqueue::<FlinkDeployment>(NAME);
+                self.enqueue_session_jobs();
             }
             Action::DeleteSessionCluster => {
                 self.deployments.delete(SHARED, now);
-                self.wake::<FlinkDeployment>(SHARED);
+                self.enqueue::<FlinkDeployment>(SHARED);
             }
             Action::DeleteSide => self.delete_side_by_hand(),
             Action::KillJobManagerPod => cluster.kill(true, now),
             Action::CrashJobManager => cluster.kill(false, now),
-            Action::DeleteJobManager(job_fails) => cluster.delete(Role::JobManager, false, job_fails, &mut self.ground),
+            Action::DeleteJobManager(job_fails) => cluster.delete(Role::JobManager, false, job_fails, &mut self.truth),
             Action::DeleteHaMetadata => cluster.ha.erase(),
             Action::KillTaskManager => {
                 cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.restart(5 * SECOND, now))
             }
             Action::CancelFromOutside => {
-                cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.cancel(&self.ground))
+                cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.cancel(&self.truth))
             }
             Action::RescaleFromOutside(tasks) => {
                 cluster.processes().flat_map(|it| it.live_jobs()).for_each(|job| job.parallelism = tasks)
             }
             Action::Partition(seconds) => cluster.partitioned_until = now + seconds * SECOND,
-            Action::Unlist(seconds) => self.ground.muted_until = now + seconds * SECOND,
+            Action::Unlist(seconds) => self.truth.muted_until = now + seconds * SECOND,
             Action::Decide(parallelism) => {
                 let data = cluster.autoscaler_state.get_or_insert_default().data.get_or_insert_default();
                 data.insert("parallelismOverrides".into(), format!("{VERTEX}:{parallelism}"));
             }
-            Action::SavepointsFail(fail) => self.ground.storage.savepoints_fail = fail,
-            Action::ZooKeeperOutage(seconds) => self.ground.zookeeper_outage = now..now + seconds * SECOND,
+            Action::SavepointsFail(fail) => self.truth.storage.savepoints_fail = fail,
+            Action::ZooKeeperOutage(seconds) => self.truth.zookeeper_outage = now..now + seconds * SECOND,
             Action::Deny(kind) => self.denials.kinds.push(kind),
             Action::AllowAll => self.denials.kinds.clear(),
             Action::Inject(call, fault) => self.calls.armed.push((call, fault)),
@@ -218,8 +218,8 @@ impl Sim {
                 self.end_trouble();
                 self.correct_the_spec();
             }
-            Action::CancelAtOnce => self.ground.cancels_at_once = true,
-            Action::Overload => self.ground.overloaded = true,
+            Action::CancelAtOnce => self.truth.cancels_at_once = true,
+            Action::Overload => self.truth.overloaded = true,
             Action::Arrange(circumstance) => self.arrange(circumstance),
             Action::Latency(latency) => self.latency = latency,
             Action::KillOperator(seconds) => self.crash_operator(seconds * SECOND),

@@ -94,23 +94,23 @@ impl Kind for FlinkBlueGreenDeployment {
     }
 
     fn check_status(&self, _: &Self, sim: &mut Sim) {
-        let (state, trace) = (self.status.as_ref().and_then(|it| it.blue_green_state), &mut sim.ground.trace);
+        let (state, trace) = (self.status.as_ref().and_then(|it| it.blue_green_state), &mut sim.truth.trace);
         match Subject::from(self).standing {
             Some(Condition { type_: Some(type_), message: Some(message), .. }) => {
-                trace.note(sim.ground.now, format_args!("status    {NAME}: {state:?} {type_}: {message}"));
+                trace.note(sim.truth.now, format_args!("status    {NAME}: {state:?} {type_}: {message}"));
             }
             _ => trace.fail(NO_DEAD_END, format_args!("the conditions do not say where it stands")),
         }
     }
 
-    fn pass(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
+    fn reconcile(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
         let planner = BlueGreenPlanner::new(&seen, &sim.config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: NAME.into() };
-        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
+        let (memory, requeue_after) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
         }
-        wake
+        requeue_after
     }
 }
 
@@ -144,9 +144,9 @@ impl Sim {
         self.pair_state().map(outcome).unwrap_or_default()
     }
 
-    pub fn wake_pair(&mut self) {
+    pub fn enqueue_pair(&mut self) {
         if self.pair.store.get(NAME).is_some() {
-            self.wake::<FlinkBlueGreenDeployment>(NAME).poked = true;
+            self.enqueue::<FlinkBlueGreenDeployment>(NAME).notified = true;
         }
     }
 
@@ -168,28 +168,28 @@ impl Sim {
             side.spec.flink_configuration = Some(config.iter().collect());
             bump_generation(&mut side.metadata);
         });
-        self.wake::<FlinkDeployment>(&colour.name(NAME));
+        self.enqueue::<FlinkDeployment>(&colour.name(NAME));
     }
 
     pub fn delete_side_by_hand(&mut self) {
         let name = self.foremost_side().name(NAME);
         self.pair.sabotaged = true;
-        self.deployments.delete(&name, self.ground.now);
-        self.wake::<FlinkDeployment>(&name);
-        self.wake_pair();
+        self.deployments.delete(&name, self.truth.now);
+        self.enqueue::<FlinkDeployment>(&name);
+        self.enqueue_pair();
     }
 
-    /// Plays the garbage collector, the watches and the ingress controller.
+    /// Stands in for the garbage collector, the watches and the ingress controller.
     pub fn tick_pair(&mut self) {
         if self.pair.origins.is_empty() {
             return;
         }
-        let now = self.ground.now;
+        let now = self.truth.now;
         if self.pair.store.get(NAME).is_none() {
             for colour in Colour::ALL {
                 if self.live_side(colour).is_some() {
                     self.deployments.delete(&colour.name(NAME), now);
-                    self.wake::<FlinkDeployment>(&colour.name(NAME));
+                    self.enqueue::<FlinkDeployment>(&colour.name(NAME));
                 }
             }
             return;
@@ -202,7 +202,7 @@ impl Sim {
         });
         if backend != self.pair.backend || self.pair.removed != self.deployments.removed {
             self.pair.removed = self.deployments.removed;
-            self.wake_pair();
+            self.enqueue_pair();
         }
         if backend != self.pair.backend {
             // A new side that has failed serves nobody, so the way back from it need not be gentle.
@@ -223,7 +223,7 @@ impl Sim {
         let lagging = self.pair.left.filter(|(_, at)| now < at + CONTROLLER_LAG);
         for colour in backend.into_iter().chain(lagging.map(|(colour, _)| colour)) {
             if self.live_side(colour).is_none() && !self.pair.sabotaged {
-                self.ground.trace.fail(LIVE_SIDE, format_args!("requests go to {colour:?}, which is deleted"));
+                self.truth.trace.fail(LIVE_SIDE, format_args!("requests go to {colour:?}, which is deleted"));
             }
         }
     }
@@ -238,18 +238,18 @@ impl Sim {
                 if self.deployments.get(name).is_some_and(|side| side.metadata.uid.as_ref() != Some(uid)) {
                     return Err(Fault::Conflict);
                 }
-                self.deployments.delete(name, self.ground.now);
+                self.deployments.delete(name, self.truth.now);
                 name
             }
             _ => return Ok(()),
         };
-        self.wake::<FlinkDeployment>(name).poked = true;
-        self.wake_pair();
+        self.enqueue::<FlinkDeployment>(name).notified = true;
+        self.enqueue_pair();
         Ok(())
     }
 
     fn put_side(&mut self, side: &FlinkDeployment) -> Result<(), Fault> {
-        let (name, now): (Arc<str>, _) = (name_of(&side.metadata).into(), self.ground.now);
+        let (name, now): (Arc<str>, _) = (name_of(&side.metadata).into(), self.truth.now);
         let before = self.deployments.get(&name).and_then(|it| it.spec.job.clone());
         if side.metadata.resource_version.is_some() {
             self.deployments.update(side, |stored| {
@@ -263,14 +263,14 @@ impl Sim {
             return Err(Fault::Conflict);
         } else {
             self.check_origin(side);
-            *self.ground.lines.of(&name) = Default::default();
+            *self.truth.lines.of(&name) = Default::default();
             let mut side = side.clone();
             side.metadata.creation_timestamp = stamp(now);
             self.deployments.create(side);
         }
 
         // To a side, its parent is the user.
-        let (job, line) = (side.spec.job.clone().unwrap_or_default(), self.ground.lines.of(&name));
+        let (job, line) = (side.spec.job.clone().unwrap_or_default(), self.truth.lines.of(&name));
         line.set_stateless(job.upgrade_mode() == UpgradeMode::Stateless, now);
         let named = |job: &weir_api::JobSpec| (job.initial_savepoint_path.clone(), job.savepoint_redeploy_nonce);
         if let (Some(path), nonce) = named(&job)
@@ -286,7 +286,7 @@ impl Sim {
         let job = side.spec.job.clone().unwrap_or_default();
         let (from, nonce) = (job.initial_savepoint_path.clone(), job.savepoint_redeploy_nonce);
         let other = if name_of(&side.metadata).ends_with("green") { Colour::Blue } else { Colour::Green };
-        let newest = self.ground.lines.of(&other.name(NAME).into()).side_savepoint.as_deref().map(String::from);
+        let newest = self.truth.lines.of(&other.name(NAME).into()).side_savepoint.as_deref().map(String::from);
         // A request that timed out may land after its repeat.
         let origin = (from.clone(), side.metadata.annotations.clone());
         if self.pair.origins.contains(&origin) {
@@ -298,7 +298,7 @@ impl Sim {
         let redeploys = is_named && from.is_some() && nonce.is_some();
         let hands_over = from.is_some() && from == newest && is_unused;
         if !(job.upgrade_mode() == UpgradeMode::Stateless || (is_first && is_named) || redeploys || hands_over) {
-            self.ground.trace.fail(NO_LOSS, format_args!("a side starts from {from:?}, not from a new {newest:?}"));
+            self.truth.trace.fail(NO_LOSS, format_args!("a side starts from {from:?}, not from a new {newest:?}"));
         }
         self.pair.origins.push(origin);
     }

@@ -158,20 +158,20 @@ impl Cluster {
     }
 
     /// With `task_managers_first`, the job loses them while its JobManager still runs, and fails for good.
-    pub fn delete(&mut self, role: Role, foreground: bool, task_managers_first: bool, ground: &mut GroundTruth) {
+    pub fn delete(&mut self, role: Role, foreground: bool, task_managers_first: bool, truth: &mut GroundTruth) {
         let slot = self.deployment(role);
         match slot {
             Some(deployment) if foreground => deployment.deleting = true,
             _ => *slot = None,
         }
         self.changed = true;
-        self.collects_at.get_or_insert(ground.now + SECOND / 2);
+        self.collects_at.get_or_insert(truth.now + SECOND / 2);
         for pod in self.pods.iter_mut().filter(|_| task_managers_first) {
             if let PodPhase::Up(process) = &mut pod.phase {
                 let config = process.config.clone();
                 process
                     .live_jobs()
-                    .for_each(|job| job.end(JobState::Failed, &config, &mut self.ha[config.store], ground));
+                    .for_each(|job| job.end(JobState::Failed, &config, &mut self.ha[config.store], truth));
             }
         }
     }
@@ -202,9 +202,9 @@ impl Cluster {
         self.pods.iter().filter_map(of_pod).chain(self.collects_at).chain(healing).min()
     }
 
-    pub fn tick(&mut self, ground: &mut GroundTruth) {
-        let now = ground.now;
-        ground.cut_off_until = self.partitioned_until;
+    pub fn tick(&mut self, truth: &mut GroundTruth) {
+        let now = truth.now;
+        truth.cut_off_until = self.partitioned_until;
         let collecting = self.collects_at.take_if(|at| *at <= now).is_some();
         let owner = self.job_manager.as_ref().filter(|deployment| !deployment.deleting);
         let wanted = owner.filter(|deployment| deployment.replicas > 0).map(|deployment| deployment.uid);
@@ -235,7 +235,7 @@ impl Cluster {
                 pod.gone_at = Some(now + if matches!(pod.phase, PodPhase::Up(_)) { 3 * SECOND } else { SECOND / 2 });
                 self.changed = true;
             }
-            self.changed |= pod.tick(config.map(|(_, config)| config), &mut self.ha, ground);
+            self.changed |= pod.tick(config.map(|(_, config)| config), &mut self.ha, truth);
         }
 
         let available = self.endpoint(now).is_some();
@@ -253,11 +253,11 @@ impl Cluster {
 
 impl Pod {
     /// Returns whether its status changed.
-    fn tick(&mut self, config: Option<&Arc<Config>>, ha: &mut Stores, ground: &mut GroundTruth) -> bool {
-        let now = ground.now;
+    fn tick(&mut self, config: Option<&Arc<Config>>, ha: &mut Stores, truth: &mut GroundTruth) -> bool {
+        let now = truth.now;
         match (&mut self.phase, config) {
             (PodPhase::Up(process), _) => {
-                process.tick(&mut ha[process.config.store], ground);
+                process.tick(&mut ha[process.config.store], truth);
                 if process.exits_at.is_none_or(|at| now < at) {
                     return false;
                 }

@@ -52,7 +52,7 @@ const DENIED: [StepKind; 8] = [
 /// Two clusters and three planners make these the dearest histories.
 const BLUE_GREEN_ONE_IN: u64 = 10;
 
-/// Plays the history with this seed. A failure carries its trace.
+/// Runs the history with this seed. A failure carries its trace.
 pub fn run_history(seed: u64) -> Result<(), Broken> {
     let attempt = |recording| {
         let mut sim = Sim::new(seed, recording);
@@ -60,7 +60,7 @@ pub fn run_history(seed: u64) -> Result<(), Broken> {
         sim.live_through_history(seed.is_multiple_of(BLUE_GREEN_ONE_IN));
         sim.recover();
         sim.golden.save(&format!("seed {seed}"));
-        sim.ground.trace.verdict(|| format!("seed {seed}"))
+        sim.truth.trace.verdict(|| format!("seed {seed}"))
     };
     attempt(false).or_else(|_| attempt(true))
 }
@@ -164,8 +164,8 @@ impl Sim {
         self.act(&Action::SavepointsFail(false));
         self.act(&Action::AllowAll);
         let partitions = self.clusters.values().map(|cluster| cluster.partitioned_until);
-        let healed = partitions.chain([self.ground.muted_until, self.ground.zookeeper_outage.end]);
-        self.run(healed.fold(self.ground.now, Time::max) - self.ground.now, |_| false);
+        let healed = partitions.chain([self.truth.muted_until, self.truth.zookeeper_outage.end]);
+        self.run(healed.fold(self.truth.now, Time::max) - self.truth.now, |_| false);
     }
 
     /// The trouble ends and the user corrects the spec. It must apply, with at most the help that status asks for.
@@ -192,12 +192,12 @@ impl Sim {
         if !self.stands("Ready") {
             let message = self.standing().and_then(|standing| standing.message.clone()).unwrap_or_default();
             let stateless = manifest.mode.is_none_or(|mode| mode == UpgradeMode::Stateless);
-            let named_a_lost_savepoint = manifest.initial_savepoint.is_some() || self.ground.storage.newest().is_none();
+            let named_a_lost_savepoint = manifest.initial_savepoint.is_some() || self.truth.storage.newest().is_none();
             if message.contains("spec.job.upgradeMode to last-state") {
                 self.edit(|it| it.mode = Some(UpgradeMode::LastState));
                 self.settle();
             } else if (stateless || !message.contains("savepointRedeployNonce")) && !named_a_lost_savepoint {
-                self.ground.trace.fail(NO_DEAD_END, format_args!("a corrected spec does not apply: {message}"));
+                self.truth.trace.fail(NO_DEAD_END, format_args!("a corrected spec does not apply: {message}"));
             }
         }
         // The active side runs on, so it replaces any checkpoint of its own that the user has named.
@@ -210,7 +210,7 @@ impl Sim {
             if self.stands("Ready") {
                 break;
             }
-            let followable = self.advice().is_some_and(|(path, _)| self.ground.storage.read(&path).is_some());
+            let followable = self.advice().is_some_and(|(path, _)| self.truth.storage.read(&path).is_some());
             self.act(if followable { &Action::FollowAdvice } else { &Action::Redeploy });
             self.settle();
         }
@@ -219,7 +219,7 @@ impl Sim {
         if !self.stands("Ready")
             || (manifest.mode.is_some() && running != Some((manifest.image(), manifest.parallelism)))
         {
-            self.ground.trace.fail(NO_DEAD_END, format_args!("the way out did not work; {running:?} runs"));
+            self.truth.trace.fail(NO_DEAD_END, format_args!("the way out did not work; {running:?} runs"));
         } else if self.rng.u8(..4) == 0 {
             self.check_silence(MINUTE);
         }
@@ -240,7 +240,7 @@ impl Sim {
             }
         }
         if self.subject().is_some() || self.held_side().is_some() {
-            self.ground
+            self.truth
                 .trace
                 .fail(NO_DEAD_END, format_args!("deletion does not end, and does not say what would end it"));
         }
@@ -248,7 +248,7 @@ impl Sim {
         self.run(if self.deployments.get(SHARED).is_some() { 30 * SECOND } else { 0 }, |_| false);
         if self.outcome().running.is_some() && !self.events.iter().any(|event| event.reason.as_str() == "CleanupFailed")
         {
-            self.ground.trace.fail(NO_SECOND_COPY, format_args!("the job outlives its resource, unannounced"));
+            self.truth.trace.fail(NO_SECOND_COPY, format_args!("the job outlives its resource, unannounced"));
         }
         self.delete_snapshots_for_good();
     }

@@ -132,7 +132,7 @@ impl Sim {
 
     pub fn check_no_trial_pod_is_left(&mut self) {
         if let Some((_, trial_pod)) = self.trials.trial_pods.first() {
-            self.ground.trace.fail(SILENT, format_args!("the pod {} is left behind", trial_pod.name));
+            self.truth.trace.fail(SILENT, format_args!("the pod {} is left behind", trial_pod.name));
         }
     }
 
@@ -151,7 +151,7 @@ impl Sim {
         let checking = after.standing.is_some_and(|it| it.reason.as_deref() == Some("Preflight"));
         if held && !checking && after.lifecycle == Some(LifecycleState::Upgrading) {
             let name = name_of(after.meta);
-            self.ground.trace.fail(LEFT_RUNNING, format_args!("{name} is stopped for a spec that cannot start"));
+            self.truth.trace.fail(LEFT_RUNNING, format_args!("{name} is stopped for a spec that cannot start"));
         }
     }
 
@@ -176,7 +176,7 @@ impl Sim {
                 _ => Action::Arrange(Circumstance::Room),
             };
             let near = self.script[rng.usize(..self.script.len())].0;
-            self.script.push(((near + rng.i64(-10 * SECOND..10 * SECOND)).clamp(self.ground.now, last), action));
+            self.script.push(((near + rng.i64(-10 * SECOND..10 * SECOND)).clamp(self.truth.now, last), action));
         }
         self.script.sort_by_key(|(at, _)| -at);
     }

@@ -44,12 +44,12 @@ impl Review {
     }
 
     pub fn settle(&mut self) -> Result<(), Broken> {
-        self.0.advance_to(self.0.ground.now);
+        self.0.advance_to(self.0.truth.now);
         self.0.settle();
         // Long enough for a checkpoint to complete and be seen.
         self.act(Action::Wait(36));
         self.0.settle();
-        if self.0.ground.trace.is_broken() { self.0.ground.trace.verdict(String::new) } else { Ok(()) }
+        if self.0.truth.trace.is_broken() { self.0.truth.trace.verdict(String::new) } else { Ok(()) }
     }
 
     /// The forecast for the resource that the user edits: from the resources alone, or with their objects.
@@ -74,7 +74,7 @@ impl Review {
     pub fn truth(&mut self) -> Truth {
         let sim = &mut self.0;
         let (outcome, is_ready, host) = (sim.outcome(), sim.stands("Ready"), sim.host());
-        let newest = sim.ground.storage.newest().map(|record| record.time);
+        let newest = sim.truth.storage.newest().map(|record| record.time);
         let cluster = sim.clusters.entry(host.clone()).or_default();
         let job = cluster.processes().flat_map(|process| &process.jobs).find(|job| job.tasks_run);
         let restored = job.and_then(|job| job.restored.as_ref()).map(|record| (record.path.to_string(), record.time));

@@ -94,7 +94,7 @@ impl Scenario {
         self.then([Action::Edit(edit)])
     }
 
-    /// Plays the scenario calmly, then with a crash after each write, and with each call failing or losing its reply.
+    /// Runs the scenario calmly, then with a crash after each write, and with each call failing or losing its reply.
     /// Every telling must keep the promises, and end alike.
     pub fn sweep(&self) -> Result<Outcome, Broken> {
         let (calm, calls, writes) = self.tell(Faults::None, None)?;
@@ -125,7 +125,7 @@ impl Scenario {
         Ok(calm)
     }
 
-    /// Plays it once, with no faults.
+    /// Runs it once, with no faults.
     pub fn calm(&self) -> Result<Outcome, Broken> {
         Ok(self.tell(Faults::None, None)?.0)
     }
@@ -133,11 +133,11 @@ impl Scenario {
     /// The same, for what it says on the way.
     pub fn transcript(&self) -> Result<Transcript, Broken> {
         let mut sim = Sim::new(0, true);
-        self.play(&mut sim, true);
+        self.perform(&mut sim, true);
         sim.golden.save("no faults");
-        sim.ground.trace.verdict(|| "no faults".into())?;
+        sim.truth.trace.verdict(|| "no faults".into())?;
         let message = sim.standing().and_then(|standing| standing.message.clone()).unwrap_or_default();
-        Ok(Transcript { outcome: sim.outcome(), events: sim.events, job_states: sim.ground.job_states, message })
+        Ok(Transcript { outcome: sim.outcome(), events: sim.events, job_states: sim.truth.job_states, message })
     }
 
     /// Also returns its distinct calls, and how many writes it took.
@@ -146,10 +146,10 @@ impl Scenario {
             let mut sim = Sim::new(0, recording);
             sim.calls.faults = faults;
             sim.checks_formats = matches!(faults, Faults::None);
-            self.play(&mut sim, matches!(faults, Faults::None) || expected.is_some());
+            self.perform(&mut sim, matches!(faults, Faults::None) || expected.is_some());
             let told = (sim.outcome(), sim.calls.distinct.clone(), sim.calls.writes);
             if let Some(expected) = expected.filter(|expected| **expected != told.0) {
-                sim.ground.trace.fail(CRASH_ANYWHERE, format_args!("it ended as {:?}, not {expected:?}", told.0));
+                sim.truth.trace.fail(CRASH_ANYWHERE, format_args!("it ended as {:?}, not {expected:?}", told.0));
             }
             if matches!(faults, Faults::None) && sim.stands("Ready") {
                 sim.check_silence(30 * MINUTE);
@@ -158,12 +158,12 @@ impl Scenario {
                 Faults::Once { at, .. } => format!("a crash after write {at}"),
                 _ => "no faults".into(),
             });
-            sim.ground.trace.verdict(|| format!("{faults:?}")).map(|()| told)
+            sim.truth.trace.verdict(|| format!("{faults:?}")).map(|()| told)
         };
         attempt(false).or_else(|_| attempt(true))
     }
 
-    fn play(&self, sim: &mut Sim, advice_expected: bool) {
+    fn perform(&self, sim: &mut Sim, advice_expected: bool) {
         sim.sabotage = self.sabotage;
         sim.apply(self.manifest.clone());
         for group in [&Vec::new()].into_iter().chain(&self.acts) {
@@ -175,7 +175,7 @@ impl Scenario {
                     action => sim.act(action),
                 }
             }
-            sim.advance_to(sim.ground.now);
+            sim.advance_to(sim.truth.now);
             sim.settle();
             // Long enough for a checkpoint to complete and be seen.
             sim.run(36 * SECOND, |_| false);
@@ -200,9 +200,9 @@ impl Sim {
             reason,
             running: job.map(|job| (job.program.image.clone(), replicas.unwrap_or(job.parallelism))),
             lineage: job.and_then(|job| job.lineage),
-            runs: self.ground.lines.of(&line).runs,
-            savepoints: self.ground.storage.savepoints_taken,
-            savepoints_kept: self.ground.storage.savepoints_kept(),
+            runs: self.truth.lines.of(&line).runs,
+            savepoints: self.truth.storage.savepoints_taken,
+            savepoints_kept: self.truth.storage.savepoints_kept(),
             snapshots,
             history: legacy.as_ref().and_then(|info| info.savepoint_history.as_ref()).map_or(0, Vec::len),
             is_savepoint_pending: legacy.is_some_and(|info| info.trigger_id.is_some()),

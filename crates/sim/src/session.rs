@@ -38,17 +38,17 @@ impl Kind for FlinkSessionJob {
     }
 
     fn check_status(&self, before: &Self, sim: &mut Sim) {
-        Subject::from(self).check(&before.into(), &mut sim.ground);
+        Subject::from(self).check(&before.into(), &mut sim.truth);
         sim.check_left_running(&self.into(), &before.into());
     }
 
-    fn pass(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
+    fn reconcile(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
         let name = session_job::cluster_of(&seen, &worker.memory);
         let lag = sim.lag("cluster");
         let (config, cluster) = (sim.config.clone(), sim.deployments.cached(&name, lag).cloned());
         let planner = SessionJobPlanner::new(&seen, cluster.as_deref(), &config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: name.as_str().into() };
-        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
+        let (memory, requeue_after) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
             if view.sim.sheds() {
@@ -56,23 +56,23 @@ impl Kind for FlinkSessionJob {
             }
         }
         if cluster.is_some_and(|cluster| cluster.metadata.deletion_timestamp.is_some()) && seen != view.seen {
-            sim.wake::<FlinkDeployment>(&name);
+            sim.enqueue::<FlinkDeployment>(&name);
         }
         // The cache catching up is itself an event.
-        wake.into_iter().chain((lag > 0).then_some(Duration::from_secs(1))).min()
+        requeue_after.into_iter().chain((lag > 0).then_some(Duration::from_secs(1))).min()
     }
 }
 
 impl Sim {
-    pub fn wake_session_jobs(&mut self) {
+    pub fn enqueue_session_jobs(&mut self) {
         let names: Vec<_> = self.session_jobs.iter().map(|(name, _)| name.clone()).collect();
         for name in names {
-            self.wake::<FlinkSessionJob>(&name).poked = true;
+            self.enqueue::<FlinkSessionJob>(&name).notified = true;
         }
     }
 
     pub fn submit(&mut self, cluster: &Arc<str>, submission: &Submission) -> Result<(), Fault> {
-        let now = self.ground.now;
+        let now = self.truth.now;
         let program = Program::submitted(submission, now);
         let refused = |cause: &str| Err(Fault::Refused(cause.into()));
         let Some((process, ha)) = self.clusters.entry(cluster.clone()).or_default().endpoint(now) else {

@@ -45,7 +45,7 @@ static CONFIG: LazyLock<OperatorConfig> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub struct Sim {
-    pub ground: GroundTruth,
+    pub truth: GroundTruth,
     /// Draws what the user does and what breaks in the cluster. The faults of calls have their own, in `calls`.
     pub rng: fastrand::Rng,
     pub deployments: Store<FlinkDeployment>,
@@ -66,7 +66,7 @@ pub struct Sim {
     pub session_job_workers: Workers<FlinkSessionJob>,
     /// When the operator comes back, if it is down.
     restarts_at: Option<Time>,
-    /// The least time between two passes, or between an event and its pass.
+    /// The least time between two reconciles, or between an event and its reconcile.
     pub latency: Time,
     pub stale_reads: bool,
     /// Whether each stored resource is held to the formats of Apache's operator, which is too slow for every run.
@@ -75,7 +75,7 @@ pub struct Sim {
     pub denials: Denials,
     pub sabotage: Option<Sabotage>,
 
-    pub passes: u32,
+    pub reconciles: u32,
     pub steps: u32,
     /// Those among them that only remove an old snapshot.
     pub tidying: u32,
@@ -87,7 +87,7 @@ pub struct Sim {
 impl Sim {
     pub fn new(seed: u64, recording: bool) -> Self {
         let mut sim = Self {
-            ground: GroundTruth { now: START, trace: Trace::new(recording), ..GroundTruth::default() },
+            truth: GroundTruth { now: START, trace: Trace::new(recording), ..GroundTruth::default() },
             rng: fastrand::Rng::with_seed(seed),
             config: Arc::new(CONFIG.clone()),
             latency: 400,
@@ -103,7 +103,7 @@ impl Sim {
     }
 
     pub fn crash_operator(&mut self, downtime: Time) {
-        self.restarts_at.get_or_insert(self.ground.now + downtime);
+        self.restarts_at.get_or_insert(self.truth.now + downtime);
     }
 
     /// Moves everything but the operator.
@@ -111,19 +111,19 @@ impl Sim {
         loop {
             self.tick();
             match self.next_event().filter(|next| *next <= time) {
-                Some(next) => self.ground.now = next.max(self.ground.now),
-                None => break self.ground.now = time.max(self.ground.now),
+                Some(next) => self.truth.now = next.max(self.truth.now),
+                None => break self.truth.now = time.max(self.truth.now),
             }
         }
     }
 
     fn next_event(&self) -> Option<Time> {
-        let clusters = self.clusters.values().filter_map(|cluster| cluster.next_event(self.ground.now));
+        let clusters = self.clusters.values().filter_map(|cluster| cluster.next_event(self.truth.now));
         clusters.chain(self.late.iter().map(|(at, ..)| *at)).chain(self.script.last().map(|(at, _)| *at)).min()
     }
 
     fn tick(&mut self) {
-        let now = self.ground.now;
+        let now = self.truth.now;
         while let Some((_, action)) = self.script.pop_if(|(at, _)| *at <= now) {
             self.act(&action);
         }
@@ -141,17 +141,17 @@ impl Sim {
                 cluster.ingress = None;
                 for role in [Role::JobManager, Role::TaskManager] {
                     if cluster.deployment(role).is_some() {
-                        cluster.delete(role, false, false, &mut self.ground);
+                        cluster.delete(role, false, false, &mut self.truth);
                     }
                 }
             }
-            cluster.tick(&mut self.ground);
+            cluster.tick(&mut self.truth);
             if cluster.processes().count() > 1 {
-                self.ground.trace.fail(NO_SECOND_COPY, format_args!("two JobManagers of {name} run"));
+                self.truth.trace.fail(NO_SECOND_COPY, format_args!("two JobManagers of {name} run"));
             }
             let unended = |process: &mut JobManager| process.jobs.iter().filter(|job| !job.state.is_terminal()).count();
             match cluster.processes().map(unended).max() {
-                Some(2..) => self.ground.trace.fail(NO_SECOND_COPY, format_args!("{name} runs the job twice")),
+                Some(2..) => self.truth.trace.fail(NO_SECOND_COPY, format_args!("{name} runs the job twice")),
                 // A submission ends with the process that was running its `main`.
                 None => self.late.retain(|(_, to, step)| to != name || !matches!(step, Step::Submit(..))),
                 _ => {}
@@ -161,32 +161,32 @@ impl Sim {
             }
         }
         for name in changed {
-            self.wake::<FlinkDeployment>(&name).poked = true;
+            self.enqueue::<FlinkDeployment>(&name).notified = true;
         }
     }
 
     /// Runs until `done`, for at most `limit`. Returns whether it was reached.
     pub fn run(&mut self, limit: Time, mut done: impl FnMut(&mut Self) -> bool) -> bool {
-        let end = self.ground.now + limit;
-        while !self.ground.trace.is_broken() && !done(self) {
-            if self.ground.now >= end {
+        let end = self.truth.now + limit;
+        while !self.truth.trace.is_broken() && !done(self) {
+            if self.truth.now >= end {
                 return false;
             }
-            let pass = self.restarts_at.or_else(|| {
+            let next = self.restarts_at.or_else(|| {
                 [
-                    self.next_pass::<FlinkDeployment>(),
-                    self.next_pass::<FlinkSessionJob>(),
-                    self.next_pass::<FlinkStateSnapshot>(),
-                    self.next_pass::<FlinkBlueGreenDeployment>(),
+                    self.next_reconcile::<FlinkDeployment>(),
+                    self.next_reconcile::<FlinkSessionJob>(),
+                    self.next_reconcile::<FlinkStateSnapshot>(),
+                    self.next_reconcile::<FlinkBlueGreenDeployment>(),
                 ]
                 .into_iter()
                 .flatten()
                 .min()
             });
-            self.advance_to(pass.into_iter().chain(self.next_event()).fold(end, Time::min));
-            let now = self.ground.now;
+            self.advance_to(next.into_iter().chain(self.next_event()).fold(end, Time::min));
+            let now = self.truth.now;
             if self.restarts_at.take_if(|at| *at <= now).is_some() {
-                self.ground.trace.note(now, format_args!("operator  starts"));
+                self.truth.trace.note(now, format_args!("operator  starts"));
                 if let Some(sabotage) = self.sabotage {
                     self.deployments.edit(NAME, |resource| sabotage.restart(resource));
                 }
@@ -235,7 +235,7 @@ impl Sim {
     pub fn settle(&mut self) {
         let mut stalled_since = None;
         let settled = self.run(SETTLE_LIMIT, |sim| {
-            let now = sim.ground.now;
+            let now = sim.truth.now;
             // A job that is restarted whenever it fails is stalled only in between.
             let recurs = sim.manifests.last().is_some_and(|it| it.settings.contains(&Manifest::RESTART_FAILED));
             let stalled = sim.stands("Stalled");
@@ -253,9 +253,9 @@ impl Sim {
                 staying && shared.is_some_and(|it| !it.current || it.lifecycle == Some(LifecycleState::Upgrading));
             let emptied = || sim.deployments.iter().next().is_none() && sim.clusters.values().all(Cluster::is_empty);
             let gone = sim.subject().is_none() && (staying || held || sim.held_side().is_some() || emptied());
-            let noticed = sim.deployment_workers.values().all(|worker| !worker.poked)
-                && sim.session_job_workers.values().all(|worker| !worker.poked)
-                && sim.pair.workers.values().all(|worker| !worker.poked)
+            let noticed = sim.deployment_workers.values().all(|worker| !worker.notified)
+                && sim.session_job_workers.values().all(|worker| !worker.notified)
+                && sim.pair.workers.values().all(|worker| !worker.notified)
                 && sim.late.is_empty()
                 && !changing;
             let at_rest = (sim.stands("Ready") && noticed)
@@ -264,7 +264,7 @@ impl Sim {
         });
         if !settled {
             let standing = self.standing().cloned();
-            self.ground.trace.fail(NO_DEAD_END, format_args!("it neither settles nor says why: {standing:?}"));
+            self.truth.trace.fail(NO_DEAD_END, format_args!("it neither settles nor says why: {standing:?}"));
         }
     }
 
@@ -279,13 +279,13 @@ impl Sim {
         self.run(duration, |_| false);
         let figures = (duration / (10 * MINUTE) + 1) as u32;
         if self.steps > steps || self.status_writes > writes + figures || self.events.len() > events {
-            self.ground.trace.fail(SILENT, format_args!("a settled resource is still written to"));
+            self.truth.trace.fail(SILENT, format_args!("a settled resource is still written to"));
         }
 
         let record = |sim: &Self| sim.subject()?.record.cloned();
         let (before, disturbances) = (record(self), self.steps - self.tidying);
         if before.as_ref().and_then(|it| it.last_reconciled_spec.as_deref()).is_some_and(crate::formats::has_note) {
-            self.ground.trace.fail(TAKEOVER, format_args!("the record of a settled resource still has a note"));
+            self.truth.trace.fail(TAKEOVER, format_args!("the record of a settled resource still has a note"));
         }
         self.deployments.edit(NAME, |resource| {
             // What Apache's operator would have left.
@@ -301,7 +301,7 @@ impl Sim {
         self.run(MINUTE / 2, |_| false);
         // It knows of fewer reasons to spare an old savepoint, which is no harm to the job.
         if self.steps - self.tidying > disturbances || record(self) != before {
-            self.ground.trace.fail(TAKEOVER, format_args!("a new operator changed a settled resource"));
+            self.truth.trace.fail(TAKEOVER, format_args!("a new operator changed a settled resource"));
         }
     }
 }

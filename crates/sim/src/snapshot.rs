@@ -73,7 +73,7 @@ impl Sim {
                         it.spec.savepoint.iter_mut().for_each(|it| it.dispose_on_delete = Some(false));
                         bump_generation(&mut it.metadata);
                     });
-                    self.wake::<FlinkStateSnapshot>(&name);
+                    self.enqueue::<FlinkStateSnapshot>(&name);
                 }
                 return;
             }
@@ -88,12 +88,12 @@ impl Sim {
                 return self.crash_operator(0);
             }
         }
-        let name = format!("own-{}-{}", self.ground.now, self.snapshot_names().len());
+        let name = format!("own-{}-{}", self.truth.now, self.snapshot_names().len());
         self.create_snapshot(FlinkStateSnapshot::new(&name, spec));
     }
 
     fn inherit_savepoint(&mut self) {
-        let (trigger_id, now) = ("a".repeat(32), self.ground.now);
+        let (trigger_id, now) = ("a".repeat(32), self.truth.now);
         self.edit(|it| it.savepoint_nonce = Some(1));
         self.deployments.edit(NAME, |resource| {
             resource.status.get_or_insert_default().job_status.get_or_insert_default().savepoint_info =
@@ -123,21 +123,21 @@ impl Sim {
     }
 
     fn create_snapshot(&mut self, mut snapshot: FlinkStateSnapshot) {
-        snapshot.metadata.creation_timestamp = stamp(self.ground.now);
-        self.wake::<FlinkStateSnapshot>(name_of(&snapshot.metadata));
+        snapshot.metadata.creation_timestamp = stamp(self.truth.now);
+        self.enqueue::<FlinkStateSnapshot>(name_of(&snapshot.metadata));
         self.snapshots.store.create(snapshot);
     }
 
     fn delete_snapshot(&mut self, name: &str) {
-        self.snapshots.store.delete(name, self.ground.now);
-        self.wake::<FlinkStateSnapshot>(name);
+        self.snapshots.store.delete(name, self.truth.now);
+        self.enqueue::<FlinkStateSnapshot>(name);
     }
 
     /// What the watch's cache holds, which now and then is behind.
     pub fn cached_snapshots(&self) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
         let store = &self.snapshots.store;
         let lags = self.stale_reads && store.iter().next().is_some() && self.calls.rng("snapshots").u8(..6) == 0;
-        let horizon = stamp(self.ground.now - 4 * SECOND).filter(|_| lags);
+        let horizon = stamp(self.truth.now - 4 * SECOND).filter(|_| lags);
         let known = store.iter().filter(|(_, it)| !lags || it.metadata.creation_timestamp < horizon);
         let cached = known.filter_map(|(name, _)| store.cached(name, if lags { 2 } else { 0 }).cloned());
         (!self.snapshots.crd_missing).then(|| cached.collect())
@@ -175,7 +175,7 @@ impl Sim {
         });
         // A resource that the user deletes before the operator has seen it is made again.
         if self.snapshots.by_nonce > changes.sum::<usize>() + self.snapshots.store.removed {
-            self.ground.trace.fail(CRASH_ANYWHERE, format_args!("a nonce fired twice"));
+            self.truth.trace.fail(CRASH_ANYWHERE, format_args!("a nonce fired twice"));
         }
     }
 
@@ -187,18 +187,18 @@ impl Sim {
         let asker = snapshot.and_then(|(_, it)| it.metadata.uid.clone()).unwrap_or_else(|| id.into());
         let ids = self.snapshots.requests.entry(asker).or_default();
         ids.push(id.into());
-        let now = self.ground.now;
+        let now = self.truth.now;
         let processes = self.clusters.get_mut(cluster).into_iter().flat_map(|cluster| cluster.processes());
         let Some(job) = processes.flat_map(|it| &it.jobs).find(|it| it.program.id == job) else { return };
         let newest = job.savepoint.as_ref().map(|record| &record.path);
         let mut earlier = job.triggers.iter().filter(|it| ids.contains(&it.id) && it.result != Some(None));
         if earlier.any(|it| if it.is_known(now) { it.id != id } else { it.result.iter().flatten().next() == newest }) {
-            self.ground.trace.fail(CRASH_ANYWHERE, format_args!("a savepoint was taken twice"));
+            self.truth.trace.fail(CRASH_ANYWHERE, format_args!("a savepoint was taken twice"));
         }
     }
 
     fn check_disposal(&mut self, cluster: &Arc<str>, path: &str) {
-        let settled = self.manifests.last().filter(|_| self.ground.now > self.snapshots.edited + RACE);
+        let settled = self.manifests.last().filter(|_| self.truth.now > self.snapshots.edited + RACE);
         let stateful = settled.is_some_and(|it| it.mode != Some(UpgradeMode::Stateless) && !it.invalid);
         let mut needed = settled.is_some_and(|it| it.initial_savepoint.as_deref() == Some(path) && !it.invalid);
         needed |= self.job_status().is_some_and(|job| job.upgrade_savepoint_path.as_deref() == Some(path));
@@ -209,7 +209,7 @@ impl Sim {
             needed |= stateful && newest.is_some_and(|newest| *newest.path == *path);
         }
         if needed {
-            self.ground.trace.fail(NO_LOSS, format_args!("{path} was disposed of, and a restore may need it"));
+            self.truth.trace.fail(NO_LOSS, format_args!("{path} was disposed of, and a restore may need it"));
         }
     }
 
@@ -224,7 +224,7 @@ impl Sim {
             (is_blocked || (is_final && snapshot.metadata.deletion_timestamp.is_none())).then_some(())
         };
         if !self.run(20 * MINUTE, |sim| sim.snapshots.store.iter().all(|(_, it)| at_rest(it).is_some())) {
-            self.ground.trace.fail(NO_DEAD_END, format_args!("a snapshot neither ends nor says why"));
+            self.truth.trace.fail(NO_DEAD_END, format_args!("a snapshot neither ends nor says why"));
         }
     }
 
@@ -232,7 +232,7 @@ impl Sim {
     pub fn delete_snapshots_for_good(&mut self) {
         self.act_on_snapshots(SnapshotAction::DeleteAll);
         if !self.run(10 * MINUTE, |sim| sim.snapshots.store.iter().next().is_none()) {
-            self.ground.trace.fail(NO_DEAD_END, format_args!("a snapshot outlives its deletion and its job"));
+            self.truth.trace.fail(NO_DEAD_END, format_args!("a snapshot outlives its deletion and its job"));
         }
     }
 
@@ -295,28 +295,28 @@ impl Kind for FlinkStateSnapshot {
     }
 
     fn check_status(&self, before: &Self, sim: &mut Sim) {
-        let (Some(status), ground) = (&self.status, &mut sim.ground) else { return };
+        let (Some(status), truth) = (&self.status, &mut sim.truth) else { return };
         let Some(standing) = promises::standing(&status.conditions) else {
-            return ground.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where a snapshot stands"));
+            return truth.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where a snapshot stands"));
         };
         let (name, message) = (name_of(&self.metadata), standing.message.as_deref().unwrap_or_default());
-        ground.trace.note(ground.now, format_args!("status    {name}: {:?}: {message}", status.state));
+        truth.trace.note(truth.now, format_args!("status    {name}: {:?}: {message}", status.state));
         let earlier = before.status.as_ref().and_then(|status| status.state).unwrap_or_default();
         if !matches!(earlier, SnapshotState::TriggerPending | SnapshotState::InProgress)
             && status.state != Some(earlier)
         {
-            ground.trace.fail(CRASH_ANYWHERE, format_args!("{name} left the final state {earlier}"));
+            truth.trace.fail(CRASH_ANYWHERE, format_args!("{name} left the final state {earlier}"));
         }
     }
 
-    fn pass(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
+    fn reconcile(sim: &mut Sim, seen: Arc<Self>, worker: &mut Worker<Self>) -> Option<Duration> {
         let config = sim.config.clone();
         let planner = SnapshotPlanner::new(&seen, &config, &worker.memory, sim.timestamp());
         let mut view = View { sim, seen: seen.clone(), cluster: NAME.into() };
-        let (memory, wake) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
+        let (memory, requeue_after) = reconcile(&planner, &mut view, &mut worker.retries).now_or_never()?;
         if let Some(memory) = memory {
             worker.memory = memory;
         }
-        wake
+        requeue_after
     }
 }

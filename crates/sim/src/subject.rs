@@ -39,15 +39,15 @@ subject!(FlinkDeployment, FlinkSessionJob);
 
 impl Subject<'_> {
     /// Checks the promises that concern a status which has just been stored.
-    pub fn check(&self, before: &Subject, ground: &mut GroundTruth) {
+    pub fn check(&self, before: &Subject, truth: &mut GroundTruth) {
         let Some(standing) = self.standing else {
-            return ground.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where it stands"));
+            return truth.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where it stands"));
         };
         let name = name_of(self.meta);
         let state = |subject: &Subject| subject.job?.state;
-        ground.job_states.extend(state(self).filter(|now| Some(*now) != state(before)));
-        ground.trace.note(
-            ground.now,
+        truth.job_states.extend(state(self).filter(|now| Some(*now) != state(before)));
+        truth.trace.note(
+            truth.now,
             format_args!(
                 "status    {name}: {} {} path={} {}/{}: {}",
                 self.lifecycle.map_or("-", |it| it.as_str()),
@@ -61,7 +61,7 @@ impl Subject<'_> {
         if let Some(record) = self.record.filter(|record| Some(*record) != before.record)
             && self.meta.deletion_timestamp.is_none()
         {
-            promises::check_record(record, self.job, ground.lines.of(&name.into()), ground.now, &mut ground.trace);
+            promises::check_record(record, self.job, truth.lines.of(&name.into()), truth.now, &mut truth.trace);
         }
     }
 }

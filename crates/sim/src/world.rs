@@ -1,4 +1,4 @@
-//! The model as one pass sees it: queries answered, steps carried out, and calls going wrong on the way.
+//! The model as one reconcile sees it: queries answered, steps carried out, and calls going wrong on the way.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,12 +41,12 @@ impl<K: Kind> View<'_, K> {
             return Err(lost());
         }
         let Some(fault) = sim.calls.next(call) else { return Ok(None) };
-        sim.ground.trace.note(sim.ground.now, format_args!("fault     {fault:?} at {call:?}"));
+        sim.truth.trace.note(sim.truth.now, format_args!("fault     {fault:?} at {call:?}"));
         sim.denials.note_news();
         match fault {
             InjectedFault::Fail => return Err(lost()),
             InjectedFault::SlowRequest(time) => {
-                sim.advance_to(sim.ground.now + time);
+                sim.advance_to(sim.truth.now + time);
                 return Ok(None);
             }
             InjectedFault::Crash(downtime) => sim.crash_operator(downtime),
@@ -59,7 +59,7 @@ impl<K: Kind> View<'_, K> {
     fn reply(&mut self, fault: Option<InjectedFault>) -> Result<(), Fault> {
         match fault {
             None => {}
-            Some(InjectedFault::SlowReply(time)) => self.sim.advance_to(self.sim.ground.now + time),
+            Some(InjectedFault::SlowReply(time)) => self.sim.advance_to(self.sim.truth.now + time),
             Some(_) => return Err(lost()),
         }
         Ok(())
@@ -70,7 +70,7 @@ impl<K: Kind> View<'_, K> {
         let result = write(self);
         if self.reply(fault).is_err() {
             // The watch brings the news that the reply did not.
-            self.sim.wake::<K>(api::name_of(self.seen.meta()));
+            self.sim.enqueue::<K>(api::name_of(self.seen.meta()));
             return Err(lost());
         }
         result
@@ -86,7 +86,7 @@ impl<K: Kind> View<'_, K> {
 
 impl<K: Kind> World<K::Status> for View<'_, K> {
     fn uptime(&self) -> Uptime {
-        Uptime(Duration::from_millis(self.sim.ground.now.abs_diff(START)))
+        Uptime(Duration::from_millis(self.sim.truth.now.abs_diff(START)))
     }
 
     async fn observe(&mut self, query: &Query) -> Result<Answer, Fault> {
@@ -102,7 +102,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
         };
         let mut answer = self.sim.answer(&cluster, query, arrives);
         if let Some(sabotage) = self.sim.sabotage {
-            sabotage.distort(&mut answer, self.sim.ground.now, self.sim.events.iter().any(|event| event.warning));
+            sabotage.distort(&mut answer, self.sim.truth.now, self.sim.events.iter().any(|event| event.warning));
         }
         self.reply(fault.ok().flatten().filter(|_| arrives))?;
         Ok(answer)
@@ -114,12 +114,12 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
             view.seen = K::store(view.sim).update(&before, |it| it.set_status(status))?;
             view.sim.status_writes += 1;
             view.sim.denials.note_news();
-            view.sim.golden.status(view.sim.ground.now, &*view.seen);
+            view.sim.golden.status(view.sim.truth.now, &*view.seen);
             view.seen.check_status(&before, view.sim);
             if view.sim.checks_formats
                 && let Err(finding) = formats::check(&serde_json::json!(*view.seen))
             {
-                view.sim.ground.trace.fail(TAKEOVER, format_args!("{finding}"));
+                view.sim.truth.trace.fail(TAKEOVER, format_args!("{finding}"));
             }
             Ok(())
         })
@@ -132,11 +132,11 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
     }
 
     async fn apply(&mut self, step: &Step) -> Result<(), Fault> {
-        self.sim.golden.step(self.sim.ground.now, step);
+        self.sim.golden.step(self.sim.truth.now, step);
         let call = Call::Step(step.kind());
-        let (resource, ground) = (api::name_of(self.seen.meta()), &mut self.sim.ground);
-        if self.sim.denials.refuses(resource, step, ground.now, &mut ground.trace) {
-            ground.trace.note(ground.now, format_args!("denied    {resource}: {}", step.action()));
+        let (resource, truth) = (api::name_of(self.seen.meta()), &mut self.sim.truth);
+        if self.sim.denials.refuses(resource, step, truth.now, &mut truth.trace) {
+            truth.trace.note(truth.now, format_args!("denied    {resource}: {}", step.action()));
             return Err(Fault::Refused("forbidden".into()));
         }
         if let Step::AddFinalizer | Step::RemoveFinalizer = step {
@@ -171,19 +171,19 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
             && old.is_some_and(|old| old.processes().next().is_some() || old.config_map.is_some())
         {
             self.sim
-                .ground
+                .truth
                 .trace
                 .fail(NO_SECOND_COPY, format_args!("{cluster} was created while its predecessor was there"));
         }
         if fault == Some(InjectedFault::LandLate) && is_one_call {
             // A job's `main` can take its time.
             let delay = if matches!(step, Step::Submit(..)) { 20 * SECOND } else { 2 * SECOND };
-            self.sim.late.push((self.sim.ground.now + delay, cluster, step.clone()));
+            self.sim.late.push((self.sim.truth.now + delay, cluster, step.clone()));
             return Err(lost());
         }
         match step {
             Step::DeleteHa(config) | Step::RemoveJobGraphs(config)
-                if self.sim.ground.is_unreadable(Store::of(config)) =>
+                if self.sim.truth.is_unreadable(Store::of(config)) =>
             {
                 return Err(Fault::Failed(NO_ZOOKEEPER.into()));
             }
@@ -200,7 +200,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
 
     async fn emit(&mut self, event: &Event) {
         if !self.sim.is_operator_down() {
-            self.sim.golden.event(self.sim.ground.now, event);
+            self.sim.golden.event(self.sim.truth.now, event);
             self.sim.events.push(event.clone());
         }
     }
@@ -208,7 +208,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
 
 impl Sim {
     fn answer(&mut self, name: &Arc<str>, query: &Query, reachable: bool) -> Answer {
-        let (cluster, now) = (self.clusters.entry(name.clone()).or_default(), self.ground.now);
+        let (cluster, now) = (self.clusters.entry(name.clone()).or_default(), self.truth.now);
         match query {
             Query::Workload(role) => Answer::Workload(cluster.deployment(*role).as_ref().map(Deployment::view)),
             Query::Pods => Answer::Pods(cluster.pod_views()),
@@ -216,7 +216,7 @@ impl Sim {
             Query::MountFailure { .. } => Answer::MountFailure(Some("the ConfigMap is not found".into())),
             Query::CrashLog { .. } => Answer::CrashLog("Caused by: java.io.IOException: cannot restore".into()),
             Query::Ha { store, job } => Answer::Ha(match (Store::of(store.config()), job) {
-                (store, _) if self.ground.is_unreadable(store) => Err(NO_ZOOKEEPER.into()),
+                (store, _) if self.truth.is_unreadable(store) => Err(NO_ZOOKEEPER.into()),
                 (store, Some(job)) => Ok(cluster.ha[store].contents_of(job)),
                 (store, None) => Ok(cluster.ha[store].contents()),
             }),
@@ -239,7 +239,7 @@ impl Sim {
             Query::TimeZone => Answer::TimeZone(jiff::tz::TimeZone::UTC),
             Query::Flink(_, query) => {
                 let process = cluster.endpoint(now).filter(|_| reachable).ok_or_else(unreachable);
-                Answer::Flink(process.and_then(|(process, _)| process.answer(query, &self.ground)))
+                Answer::Flink(process.and_then(|(process, _)| process.answer(query, &self.truth)))
             }
         }
     }
@@ -248,24 +248,24 @@ impl Sim {
         self.steps += 1;
         self.tidying +=
             u32::from(matches!(step, Step::DeleteSnapshot { .. } | Step::Flink(_, FlinkStep::Dispose { .. })));
-        self.ground.trace.note(self.ground.now, format_args!("operator  {name}: {}", step.action()));
+        self.truth.trace.note(self.truth.now, format_args!("operator  {name}: {}", step.action()));
         let result = self
             .change_snapshots(name, step)
             .and_then(|()| self.change_sides(step))
             .and_then(|()| self.change_cluster(name, step));
-        self.advance_to(self.ground.now);
+        self.advance_to(self.truth.now);
         result
     }
 
     fn change_cluster(&mut self, name: &Arc<str>, step: &Step) -> Result<(), Fault> {
-        let (cluster, ground) = (self.clusters.entry(name.clone()).or_default(), &mut self.ground);
+        let (cluster, truth) = (self.clusters.entry(name.clone()).or_default(), &mut self.truth);
         let uid = u64::from(self.steps);
         match step {
             Step::AddFinalizer | Step::RemoveFinalizer | Step::Label(_) => {}
             Step::PutSide(_) | Step::DeleteSide { .. } => {}
             Step::CreateSnapshot(_) | Step::DeleteSnapshot { .. } => {}
             Step::CreateJobManager(_) if cluster.job_manager.is_some() => return Err(Fault::Conflict),
-            Step::CreateTrialPod(pod) => return self.trials.create(name, pod, uid, ground.now),
+            Step::CreateTrialPod(pod) => return self.trials.create(name, pod, uid, truth.now),
             Step::DeleteTrialPod { uid, .. } => self.trials.delete(uid),
             Step::CreateJobManager(blueprint) => {
                 let lacks_secret = self.trials.admit(&blueprint.spec)?;
@@ -279,7 +279,7 @@ impl Sim {
                 let owner =
                     cluster.job_manager.as_ref().filter(|it| it.uid.to_string() == *job_manager_uid && !it.deleting);
                 let Some(owner) = owner.map(|owner| owner.uid) else { return Ok(()) };
-                cluster.config_map.get_or_insert_with(|| (owner, Arc::new(Config::new(name, blueprint, ground.now))));
+                cluster.config_map.get_or_insert_with(|| (owner, Arc::new(Config::new(name, blueprint, truth.now))));
                 if blueprint.spec.mode() == DeploymentMode::Standalone && cluster.task_managers.is_none() {
                     let replicas = render::task_manager_replicas(&Default::default(), &blueprint.spec);
                     cluster.task_managers = Some(Deployment::new(uid, replicas, 0, Build::Good));
@@ -292,7 +292,7 @@ impl Sim {
             }
             Step::Delete { role, uid, foreground } => match cluster.deployment(*role) {
                 Some(deployment) if deployment.uid.to_string() != *uid => return Err(Fault::Conflict),
-                Some(_) => cluster.delete(*role, *foreground, true, ground),
+                Some(_) => cluster.delete(*role, *foreground, true, truth),
                 None => {}
             },
             Step::DeleteConfigMap { uid } => drop(cluster.config_map.take_if(|(owner, _)| owner.to_string() == *uid)),
@@ -308,8 +308,7 @@ impl Sim {
             Step::DeleteIngress { .. } => cluster.changed |= cluster.ingress.take().is_some(),
             Step::Submit(_, submission) => return self.submit(name, submission),
             Step::Flink(_, step) => {
-                let sent =
-                    cluster.endpoint(ground.now).ok_or_else(unreachable).and_then(|(it, _)| it.obey(step, ground));
+                let sent = cluster.endpoint(truth.now).ok_or_else(unreachable).and_then(|(it, _)| it.obey(step, truth));
                 return sent.map_err(|error| Fault::Failed(error.to_string()));
             }
         }

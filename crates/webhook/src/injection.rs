@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::installation::Installation;
 use crate::registration::Wanted;
 use crate::tls::Serving;
-use crate::upkeep::{Chore, converge, plain};
+use crate::upkeep::{PeriodicTask, converge, plain};
 
 pub(crate) struct Injection {
     pub client: Client,
@@ -54,7 +54,7 @@ impl Injection {
     }
 }
 
-impl Chore for Injection {
+impl PeriodicTask for Injection {
     async fn run(&mut self) -> anyhow::Result<()> {
         if self.wanted.validator {
             self.fill::<ValidatingWebhookConfiguration>(|configuration| {

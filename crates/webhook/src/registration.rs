@@ -21,7 +21,7 @@ use weir_runtime::Namespaces;
 use crate::admission::{CANARY_LABEL, Route, SESSION_LABEL};
 use crate::installation::{Installation, Owner};
 use crate::tls::Serving;
-use crate::upkeep::{Chore, converge, plain};
+use crate::upkeep::{PeriodicTask, converge, plain};
 
 /// Without this, AKS adds terms to each `namespaceSelector`, and we would take turns at rewriting it.
 const AKS_OPT_OUT: &str = "admissions.enforcer/disabled";
@@ -138,7 +138,7 @@ impl Registration {
     }
 }
 
-impl Chore for Registration {
+impl PeriodicTask for Registration {
     async fn run(&mut self) -> anyhow::Result<()> {
         let name = self.installation.cluster_name();
         self.role.refresh(&Api::<ClusterRole>::all(self.client.clone()), &name).await?;

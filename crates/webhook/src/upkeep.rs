@@ -16,7 +16,7 @@ const INTERVAL: Duration = Duration::from_secs(10);
 const DEADLINE: Duration = Duration::from_secs(10);
 const WRITE_ATTEMPTS: usize = 5;
 
-pub(crate) trait Chore: Send + Sized + 'static {
+pub(crate) trait PeriodicTask: Send + Sized + 'static {
     fn run(&mut self) -> impl Future<Output = anyhow::Result<()>> + Send;
 
     /// Runs once, at shutdown.
@@ -25,28 +25,28 @@ pub(crate) trait Chore: Send + Sized + 'static {
     }
 }
 
-/// Runs the chore once, and then repeats it in the background. Only the first failure is fatal: later, what the
+/// Runs the task once, and then repeats it in the background. Only the first failure is fatal: later, what the
 /// last success left in place goes on working.
-pub(crate) async fn start(stack: &mut Stack, name: &'static str, mut chore: impl Chore) -> anyhow::Result<()> {
-    run(name, &mut chore).await?;
+pub(crate) async fn start(stack: &mut Stack, name: &'static str, mut task: impl PeriodicTask) -> anyhow::Result<()> {
+    run(name, &mut task).await?;
     let task = stack.supervisor().spawn(name, |stop| async move {
         let repeat = async {
             loop {
                 sleep(INTERVAL).await;
-                if let Err(error) = run(name, &mut chore).await {
+                if let Err(error) = run(name, &mut task).await {
                     tracing::warn!("{error:#}; trying again in {INTERVAL:?}");
                 }
             }
         };
         stop.run_until_cancelled(repeat).await;
-        chore.finish().await
+        task.finish().await
     });
     stack.push(name, task);
     Ok(())
 }
 
-async fn run(name: &str, chore: &mut impl Chore) -> anyhow::Result<()> {
-    timeout(DEADLINE, chore.run()).await.ok().with_context(|| format!("{name} got no answer within {DEADLINE:?}"))?
+async fn run(name: &str, task: &mut impl PeriodicTask) -> anyhow::Result<()> {
+    timeout(DEADLINE, task.run()).await.ok().with_context(|| format!("{name} got no answer within {DEADLINE:?}"))?
 }
 
 /// Creates or updates an object so that `edit` would leave it alone, and returns it.

@@ -19,7 +19,7 @@ pub fn scenarios() -> Vec<Scenario> {
     })]
 }
 
-/// Each stage of the upgrade is held up until the operator has been killed in it, so no kill depends on timing.
+/// Each step of the upgrade is held up until the operator has been killed in it, so no kill depends on timing.
 async fn savepoint_upgrade(namespace: &Namespace, operator: &Operator) -> Result<()> {
     let manifest = namespace
         .application("orders", Flink::V1_20, &[])

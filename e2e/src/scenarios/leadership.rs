@@ -70,13 +70,13 @@ async fn upgrade(namespace: &Namespace, operator: &Operator) -> Result<()> {
     let frozen = leader(namespace, None).await?;
     operator.signal(&frozen, "STOP").await?;
     let successor = leader(namespace, Some(&frozen)).await?;
-    let passes = passes_of(&frozen, false).await?;
+    let lines = reconcile_lines(&frozen, false).await?;
     signal(&task_manager, MAIN_CONTAINER, "java", "CONT").await?;
     orders.reports("Reconciling", "JobManagerStarting").await?;
     operator.signal(&frozen, "CONT").await?;
     exits(&pods, &frozen, 1).await?;
     operator.settled().await?;
-    ensure!(passes_of(&frozen, true).await? == passes, "the old leader acted after it had been replaced");
+    ensure!(reconcile_lines(&frozen, true).await? == lines, "the old leader acted after it had been replaced");
     ensure!(leader(namespace, None).await?.uid() == successor.uid(), "the old leader took the Lease back");
 
     finishes_once(&orders).await
@@ -124,8 +124,8 @@ async fn leader(namespace: &Namespace, former: Option<&Pod>) -> Result<Pod> {
     .await
 }
 
-/// How many lines a replica has logged from within a pass. Every event and every failed write is one.
-async fn passes_of(pod: &Pod, previous: bool) -> Result<usize> {
+/// How many lines a replica has logged from within a reconcile. Every event and every failed write is one.
+async fn reconcile_lines(pod: &Pod, previous: bool) -> Result<usize> {
     let (name, previous) = (pod.metadata.name.as_deref().context("no name")?, format!("--previous={previous}"));
     let log = command("kubectl", Operator::RELEASE, &["logs", name, "--container", "operator", &previous]).await?;
     Ok(log.lines().filter(|line| line.contains("FlinkDeployment") && line.contains("/orders")).count())

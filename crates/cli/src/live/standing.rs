@@ -154,7 +154,7 @@ fn inferred(workload: &Workload) -> Standing {
     let active = matches!(workload.blue_green_state(), Some(BlueGreenState::ActiveBlue | BlueGreenState::ActiveGreen));
     let settled = (active || matches!(lifecycle, Some(Stable | Suspended))) && is_recorded(workload);
     let is_suspended = lifecycle == Some(Suspended) || (active && job == Some(JobState::Suspended));
-    let stage = lifecycle.map(LifecycleState::as_str).or(workload.blue_green_state().map(BlueGreenState::as_str));
+    let phase = lifecycle.map(LifecycleState::as_str).or(workload.blue_green_state().map(BlueGreenState::as_str));
     let error = workload.error();
 
     let (state, reason) = match job {
@@ -168,10 +168,10 @@ fn inferred(workload: &Workload) -> Standing {
         }
         Some(job) if settled => (State::Reconciling, camel(job.as_str())),
         _ if lifecycle == Some(Stable) || active => (State::Reconciling, "Waiting".into()),
-        _ => (State::Reconciling, camel(stage.unwrap_or("Waiting"))),
+        _ => (State::Reconciling, camel(phase.unwrap_or("Waiting"))),
     };
     let facts = [
-        ("the resource", stage),
+        ("the resource", phase),
         ("the job", job.map(JobState::as_str)),
         ("the JobManager", job_manager.map(JobManagerStatus::as_str)),
     ];

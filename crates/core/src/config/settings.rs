@@ -226,7 +226,7 @@ settings! {
     Namespace EXCEPTION_LABEL_MAPPER: Option<TextMap> = "exception.label.mapper";
     /// How many lines of a job's stack trace go into an event.
     Namespace EVENT_STACKTRACE_LINES: usize = "events.exceptions.stacktrace-lines", default "5";
-    /// How many of a job's exceptions become events in one pass.
+    /// How many of a job's exceptions become events in one reconcile.
     Namespace EVENT_EXCEPTION_LIMIT: usize = "events.exceptions.limit-per-reconciliation",
         default "10";
     /// Accepted, with no effect: the autoscaler does not check the nodes' free capacity.
@@ -247,7 +247,7 @@ settings! {
     Startup CONFIG_CACHE_SIZE: i32 = "config.cache.size", default "1000";
     /// Accepted, with no effect.
     Startup CONFIG_CACHE_TIMEOUT: Duration = "config.cache.timeout", default "10min";
-    /// The pause after a first failed pass.
+    /// The pause after a first failed reconcile.
     Startup RETRY_INITIAL_INTERVAL: Duration = "retry.initial.interval", default "5s";
     /// How much longer each further pause between retries is.
     Startup RETRY_INTERVAL_MULTIPLIER: f64 = "retry.interval.multiplier", default "1.5";
@@ -255,7 +255,7 @@ settings! {
     Startup RETRY_MAX_INTERVAL: Option<Duration> = "retry.max.interval";
     /// Accepted, but retries never stop.
     Startup RETRY_MAX_ATTEMPTS: i32 = "retry.max.attempts", default "15";
-    /// How many passes a settled resource gets per period because its objects changed; 0 or less for no limit.
+    /// How many reconciles a settled resource gets per period because its objects changed; 0 or less for no limit.
     Startup RATE_LIMIT: i32 = "rate-limiter.limit", default "5";
     /// The period of `rate-limiter.limit`.
     Startup RATE_LIMIT_PERIOD: Duration = "rate-limiter.refresh-period", default "15s";
@@ -277,7 +277,7 @@ settings! {
     Global CANARY_TIMEOUT: Duration = "health.canary.resource.timeout", default "1min";
     /// Exit if a watch cannot be started.
     Startup STOP_ON_INFORMER_ERROR: bool = "startup.stop-on-informer-error", default "true";
-    /// How long passes in flight get to finish at shutdown.
+    /// How long reconciles in flight get to finish at shutdown.
     Startup TERMINATION_TIMEOUT: Duration = "termination.timeout", default "10s";
     /// How the autoscaler decides: `compatible`, as Apache's does, or `adaptive`.
     Resource AUTOSCALER_POLICY: Policy = "weir.autoscaler.policy", default "compatible";
@@ -292,7 +292,7 @@ settings! {
     /// Report lifecycle timings for each namespace too.
     Startup LIFECYCLE_NAMESPACE_HISTOGRAMS_ENABLED: bool =
         "resource.lifecycle.namespace.histograms.enabled", default "true";
-    /// Report metrics about passes.
+    /// Report metrics about reconciles.
     Startup RECONCILE_METRICS_ENABLED: bool = "josdk.metrics.enabled", default "true";
     /// Accepted, with no effect: there is no JVM.
     Startup JVM_METRICS_ENABLED: bool = "jvm.metrics.enabled", default "true";

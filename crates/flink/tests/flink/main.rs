@@ -1,4 +1,4 @@
-//! The client against JobManagers played on loopback, with replies recorded from real ones.
+//! The client against fake JobManagers on loopback, with replies recorded from real ones.
 #![allow(clippy::unwrap_used)]
 
 mod checkpoints;

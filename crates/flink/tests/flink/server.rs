@@ -1,4 +1,4 @@
-//! A played JobManager.
+//! A fake JobManager.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;

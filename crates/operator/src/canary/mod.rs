@@ -1,4 +1,4 @@
-//! Canaries: resources that deploy nothing, and prove that an edit still leads to a pass.
+//! Canaries: resources that deploy nothing, and prove that an edit still leads to a reconcile.
 
 mod probe;
 
@@ -57,18 +57,18 @@ impl<R: Reconciler<Resource: Canary>> Reconciler for WithCanaries<R> {
     type Resource = R::Resource;
     type Memory = (Option<Registration>, R::Memory);
 
-    async fn pass(
+    async fn reconcile(
         &self,
         resource: Arc<R::Resource>,
         (registration, memory): &mut Self::Memory,
-        poked: bool,
+        notified: bool,
     ) -> Outcome<R::Resource> {
         if resource.is_canary() {
             registration.get_or_insert_with(|| self.canaries.register(&*resource)).saw(&*resource);
             return Outcome::after(None);
         }
         let was_canary = registration.take().is_some();
-        self.reconciler.pass(resource, memory, poked || was_canary).await
+        self.reconciler.reconcile(resource, memory, notified || was_canary).await
     }
 }
 

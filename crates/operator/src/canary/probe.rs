@@ -1,4 +1,4 @@
-//! Edits each canary now and then, and notices when no pass follows.
+//! Edits each canary now and then, and notices when no reconcile follows.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use weir_lifecycle::{Supervisor, Task};
 use weir_runtime::{Key, describe};
 
 use super::Canary;
-use crate::election::Mandate;
+use crate::election::Leadership;
 
 /// A timeout of zero must not turn into a flood of writes.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
@@ -26,7 +26,7 @@ pub struct Canaries {
     config: watch::Receiver<Arc<OperatorConfig>>,
     probes: Arc<Mutex<Vec<Weak<Probe>>>>,
     newcomer: Arc<Notify>,
-    mandate: Mandate,
+    leadership: Leadership,
 }
 
 /// Keeps one canary probed. It lives in the resource's memory, so deletion forgets the canary.
@@ -36,13 +36,13 @@ struct Probe {
     kind: ApiResource,
     key: Key,
     uid: Option<String>,
-    mandate: Mandate,
+    leadership: Leadership,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    /// The generation and the nonce that the last pass saw.
+    /// The generation and the nonce that the last reconcile saw.
     seen: (i64, i64),
     /// When an edit was last tried.
     tried: Option<Instant>,
@@ -71,7 +71,8 @@ impl Canaries {
         config: watch::Receiver<Arc<OperatorConfig>>,
         supervisor: &Supervisor,
     ) -> (Self, Task) {
-        let canaries = Self { config, probes: Arc::default(), newcomer: Arc::default(), mandate: Mandate::default() };
+        let canaries =
+            Self { config, probes: Arc::default(), newcomer: Arc::default(), leadership: Leadership::default() };
         let own = canaries.clone();
         let task = supervisor.spawn("canaries", |stop| async move {
             stop.run_until_cancelled(own.keep_editing(client)).await;
@@ -80,19 +81,19 @@ impl Canaries {
         (canaries, task)
     }
 
-    /// The canaries that the result meets are edited only while `mandate` holds.
-    pub fn under(self, mandate: Mandate) -> Self {
-        Self { mandate, ..self }
+    /// The canaries that the result meets are edited only while `leadership` holds.
+    pub fn under(self, leadership: Leadership) -> Self {
+        Self { leadership, ..self }
     }
 
-    /// Names a canary whose edit has gone without a pass for too long.
+    /// Names a canary whose edit has gone without a reconcile for too long.
     pub fn late(&self) -> Option<String> {
         let limit = self.timeout();
         let late = self.probes().into_iter().find(|probe| {
             let State { seen: (seen, _), awaited, .. } = *lock(&probe.state);
             awaited.is_some_and(|(generation, since)| seen < generation && since.elapsed() > limit)
         });
-        late.map(|probe| format!("canary {} has had no pass since it was edited", probe.key))
+        late.map(|probe| format!("canary {} has had no reconcile since it was edited", probe.key))
     }
 
     pub(super) fn register<K: Canary>(&self, canary: &K) -> Registration {
@@ -100,7 +101,7 @@ impl Canaries {
             kind: ApiResource::erase::<K>(&()),
             key: Key::of(canary.meta()),
             uid: canary.uid(),
-            mandate: self.mandate.clone(),
+            leadership: self.leadership.clone(),
             state: Mutex::new(State { seen: seen(canary), ..State::default() }),
         });
         lock(&self.probes).push(Arc::downgrade(&probe));
@@ -137,11 +138,11 @@ impl Canaries {
 impl Probe {
     async fn edit(&self, client: Client) {
         let (_, nonce) = lock(&self.state).seen;
-        // Until a pass sees this edit, repeating it changes nothing.
+        // Until a reconcile sees this edit, repeating it changes nothing.
         let spec = json!({"restartNonce": nonce.wrapping_add(1)});
         let edit = Patch::Merge(json!({"metadata": {"uid": self.uid}, "spec": spec}));
         let api = Api::<DynamicObject>::namespaced_with(client, &self.key.namespace, &self.kind);
-        let edited = self.mandate.guard(api.patch(&self.key.name, &PatchParams::default(), &edit)).await;
+        let edited = self.leadership.guard(api.patch(&self.key.name, &PatchParams::default(), &edit)).await;
 
         let (mut state, now) = (lock(&self.state), Instant::now());
         state.tried = Some(now);
@@ -189,7 +190,7 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_canary_is_late_until_a_pass_sees_its_edit() {
+    async fn a_canary_is_late_until_a_reconcile_sees_its_edit() {
         let (server, canaries, _task, registration) = late_canary().await;
         assert_eq!(stored(&server).spec.restart_nonce, Some(1));
         registration.saw(&stored(&server));
@@ -208,7 +209,7 @@ mod tests {
     async fn a_former_leader_edits_nothing() {
         let (server, canaries, _task, registration) = late_canary().await;
         drop(registration);
-        let lapsed = Mandate::until(watch::channel(Some(Instant::now())).1);
+        let lapsed = Leadership::until(watch::channel(Some(Instant::now())).1);
         let registration = canaries.under(lapsed).register(&stored(&server));
         eventually("its turn", || lock(&registration.0.state).tried.is_some()).await;
         assert_eq!(stored(&server).spec.restart_nonce, Some(1));

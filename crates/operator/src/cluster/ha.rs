@@ -12,7 +12,7 @@ use super::apply::delete;
 use super::{Live, Namespaced, changed_or_gone, fault};
 
 impl<K: Namespaced> Live<'_, K> {
-    /// ZooKeeper being away is a fact for the planner; the API server being away ends the pass.
+    /// ZooKeeper being away is a fact for the planner; the API server being away ends the reconcile.
     pub(super) async fn ha_contents(
         &self,
         config: &FlinkConfig,

@@ -15,7 +15,7 @@ use super::{Live, Namespaced, fault};
 use crate::controller::aside;
 
 impl<K: Namespaced> Live<'_, K> {
-    /// A client of one JobManager. Use it at once, since a pod's address passes to another when it goes.
+    /// A client of one JobManager. Use it at once, since a pod's address goes to another when it goes.
     pub(super) async fn one_job_manager(&self, endpoint: &Endpoint) -> Result<Rest, Fault> {
         let service = self.api::<Service>().get_opt(&names::rest_service(&endpoint.cluster)).await.map_err(fault)?;
         let pods = match service.and_then(backend) {

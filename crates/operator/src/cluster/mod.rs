@@ -1,4 +1,4 @@
-//! The real world of a pass: answers the planner's queries and carries out its steps. Nothing is decided here.
+//! The real world of a reconcile: answers the planner's queries and carries out its steps. Nothing is decided here.
 
 mod apply;
 mod events;
@@ -56,7 +56,7 @@ impl<K> Namespaced for K where
 {
 }
 
-/// What every pass shares.
+/// What every reconcile shares.
 #[derive(Clone)]
 pub struct Access {
     pub client: Client,
@@ -67,15 +67,15 @@ pub struct Access {
     pub snapshots: Option<Store<FlinkStateSnapshot>>,
 }
 
-/// One pass over one resource of kind `K`.
+/// One reconcile of one resource of kind `K`.
 pub struct Live<'a, K> {
     access: &'a Access,
     planned_from: &'a K,
     finalizer: &'static str,
     owner: Owner,
-    /// The name of the Flink cluster whose pods the pass asks about.
+    /// The name of the Flink cluster whose pods the reconcile asks about.
     cluster: String,
-    /// The settings in force when the pass began.
+    /// The settings in force when the reconcile began.
     pub operator: Arc<OperatorConfig>,
     /// The resource as it was last written or read, if it has been.
     pub newest: Option<K>,
@@ -109,9 +109,9 @@ impl<'a, K: Namespaced> Live<'a, K> {
         Self { cluster: name.into(), ..self }
     }
 
-    /// Ends the pass.
-    pub fn outcome(self, wake: Option<Duration>, retries: &Retries) -> Outcome<K> {
-        Outcome { wake, written: self.newest, stored: self.stored, failed: retries.any(), gauges: None }
+    /// Ends the reconcile.
+    pub fn outcome(self, requeue_after: Option<Duration>, retries: &Retries) -> Outcome<K> {
+        Outcome { requeue_after, written: self.newest, stored: self.stored, failed: retries.any(), gauges: None }
     }
 
     fn api<O: Namespaced>(&self) -> Api<O> {

@@ -1,4 +1,4 @@
-//! Reads a long list a page at a time, so that no pass holds a whole namespace.
+//! Reads a long list a page at a time, so that no reconcile holds a whole namespace.
 
 use kube::api::{ListParams, ObjectList};
 

@@ -17,7 +17,7 @@ use weir_plan::objects::{Objection, TrialPod, TrialState};
 use super::apply::delete;
 use super::{Live, Namespaced, code, fault};
 
-/// The jar that is being fetched for a generation of a session job. It is kept between passes, until it is submitted.
+/// The jar that is being fetched for a generation of a session job. It is kept between reconciles, until it is submitted.
 #[derive(Default)]
 pub struct NextJar(Mutex<Option<(Option<i64>, Download)>>);
 

@@ -1,9 +1,9 @@
-//! Runs a reconciler's passes over every resource of one kind.
+//! Runs a reconciler's reconciles of every resource of one kind.
 
-mod places;
+mod jitter;
+mod permits;
 mod queue;
 mod rate;
-mod rhythm;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -19,47 +19,47 @@ use weir_core::config::{FlinkConfig, settings};
 use weir_lifecycle::{Resource, Supervisor, Task};
 use weir_runtime::{Key, Kind, Store, Watch, Watches};
 
-pub use self::places::aside;
+pub use self::permits::aside;
 use self::rate::RateLimit;
 use self::schedule::Backoff;
 use self::worker::Worker;
 use crate::dropped::Dropped;
-use crate::election::Mandate;
+use crate::election::Leadership;
 use crate::metrics::Gauge;
 
 /// The longest pause after a panic, if `retry.max.interval` is unset.
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
 
-/// Moves the resources of one kind towards their specs, a pass at a time.
+/// Moves the resources of one kind towards their specs, one reconcile at a time.
 pub trait Reconciler: Send + Sync + 'static {
     /// The kind.
     type Resource: Kind;
-    /// What one resource's passes hand on to each other. It starts afresh after a restart or a
+    /// What one resource's reconciles hand on to each other. It starts afresh after a restart or a
     /// panic, and is dropped with the resource.
     type Memory: Default + Send + 'static;
 
-    /// Hears of each change to a resource, and of its end, whether or not a pass follows.
+    /// Hears of each change to a resource, and of its end, whether or not a reconcile follows.
     fn notice(&self, _key: &Key, _resource: Option<&Arc<Self::Resource>>) {}
 
-    /// Runs one pass, on a version no older than the last one `written`.
+    /// Runs one reconcile, on a version no older than the last one `written`.
     ///
-    /// `poked` says that a related object may have changed since the last pass began. It is
+    /// `notified` says that a related object may have changed since the last reconcile began. It is
     /// always set when the memory is fresh.
-    fn pass(
+    fn reconcile(
         &self,
         resource: Arc<Self::Resource>,
         memory: &mut Self::Memory,
-        poked: bool,
+        notified: bool,
     ) -> impl Future<Output = Outcome<Self::Resource>> + Send;
 }
 
-/// What a pass leaves behind.
+/// What a reconcile leaves behind.
 pub struct Outcome<K> {
     /// How soon to run again if nothing happens. `None` waits for a change.
-    pub wake: Option<Duration>,
-    /// The newest version that the pass wrote or read live. Its echo causes no pass.
+    pub requeue_after: Option<Duration>,
+    /// The newest version that the reconcile wrote or read live. Its echo causes no reconcile.
     pub written: Option<K>,
-    /// Set if the pass stored a status, with whatever the API server did not keep of it.
+    /// Set if the reconcile stored a status, with whatever the API server did not keep of it.
     pub stored: Option<Dropped>,
     /// One of its requests failed.
     pub failed: bool,
@@ -68,31 +68,31 @@ pub struct Outcome<K> {
 }
 
 impl<K> Outcome<K> {
-    /// The outcome of a pass that did nothing.
-    pub fn after(wake: Option<Duration>) -> Self {
-        Self { wake, written: None, stored: None, failed: false, gauges: None }
+    /// The outcome of a reconcile that did nothing.
+    pub fn after(requeue_after: Option<Duration>) -> Self {
+        Self { requeue_after, written: None, stored: None, failed: false, gauges: None }
     }
 }
 
 enum Notice {
     Changed(Key),
-    Poked(Key),
-    AllPoked { namespace: Option<String> },
+    Related(Key),
+    AllRelated { namespace: Option<String> },
 }
 
 /// Tells a controller that objects related to its resources have changed.
 #[derive(Clone)]
-pub struct Poker(mpsc::UnboundedSender<Notice>);
+pub struct Notifier(mpsc::UnboundedSender<Notice>);
 
-impl Poker {
-    /// Asks for a pass over one resource, if there is such a resource.
-    pub fn poke(&self, key: Key) {
-        self.send(Notice::Poked(key));
+impl Notifier {
+    /// Asks for a reconcile of one resource, if there is such a resource.
+    pub fn notify(&self, key: Key) {
+        self.send(Notice::Related(key));
     }
 
-    /// Asks for a pass over every resource of a namespace, or of them all.
-    pub fn poke_all(&self, namespace: Option<&str>) {
-        self.send(Notice::AllPoked { namespace: namespace.map(Into::into) });
+    /// Asks for a reconcile of every resource of a namespace, or of them all.
+    pub fn notify_all(&self, namespace: Option<&str>) {
+        self.send(Notice::AllRelated { namespace: namespace.map(Into::into) });
     }
 
     fn send(&self, notice: Notice) {
@@ -105,7 +105,7 @@ impl Poker {
 pub struct Inbox<K> {
     store: Store<K>,
     notices: mpsc::UnboundedReceiver<Notice>,
-    poker: Poker,
+    notifier: Notifier,
 }
 
 impl<K: Kind> Inbox<K> {
@@ -121,13 +121,13 @@ impl<K: Kind> Inbox<K> {
         dependents: impl Fn(&Key) + Send + Sync + 'static,
     ) -> (Self, Watch) {
         let (sender, notices) = mpsc::unbounded_channel();
-        let poker = Poker(sender);
-        let own = poker.clone();
+        let notifier = Notifier(sender);
+        let own = notifier.clone();
         let (store, watch) = watches.cache(selector, move |key| {
             own.send(Notice::Changed(key.clone()));
             dependents(key);
         });
-        (Self { store, notices, poker }, watch)
+        (Self { store, notices, notifier }, watch)
     }
 
     pub fn store(&self) -> Store<K> {
@@ -135,15 +135,15 @@ impl<K: Kind> Inbox<K> {
     }
 
     /// A handle for the watches on related objects.
-    pub fn poker(&self) -> Poker {
-        self.poker.clone()
+    pub fn notifier(&self) -> Notifier {
+        self.notifier.clone()
     }
 }
 
 /// The settings that a controller reads at start-up.
 #[derive(Clone)]
 pub struct Limits {
-    mandate: Mandate,
+    leadership: Leadership,
     /// Shared by the controllers, so that they drain together and within one timeout.
     closing: CancellationToken,
     parallelism: usize,
@@ -153,13 +153,13 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Fails on a value under which no pass would ever run.
+    /// Fails on a value under which no reconcile would ever run.
     pub fn read(config: &FlinkConfig) -> anyhow::Result<Self> {
         let key = &settings::RECONCILE_PARALLELISM;
         let parallelism = config.get(key);
         ensure!(parallelism > 0 || parallelism == -1, "{} must be 1 or more, or -1 for no limit", key.name());
         Ok(Self {
-            mandate: Mandate::default(),
+            leadership: Leadership::default(),
             closing: CancellationToken::new(),
             parallelism: usize::try_from(parallelism).unwrap_or(usize::MAX),
             drain: config.get(&settings::TERMINATION_TIMEOUT),
@@ -169,24 +169,24 @@ impl Limits {
                 longest: config.get(&settings::RETRY_MAX_INTERVAL).unwrap_or(LONGEST_RETRY),
             },
             rate: RateLimit {
-                passes: config.get(&settings::RATE_LIMIT).try_into().unwrap_or(0),
+                reconciles: config.get(&settings::RATE_LIMIT).try_into().unwrap_or(0),
                 period: config.get(&settings::RATE_LIMIT_PERIOD),
                 routine: config.get(&settings::RECONCILE_INTERVAL),
             },
         })
     }
 
-    pub fn mandate(&self) -> Mandate {
-        self.mandate.clone()
+    pub fn leadership(&self) -> Leadership {
+        self.leadership.clone()
     }
 
-    /// Runs passes only while this replica leads.
-    pub fn under(self, mandate: Mandate) -> Self {
-        Self { mandate, ..self }
+    /// Runs reconciles only while this replica leads.
+    pub fn under(self, leadership: Leadership) -> Self {
+        Self { leadership, ..self }
     }
 }
 
-/// A running controller. Closing it starts no more passes, of any kind, and lets those in flight finish.
+/// A running controller. Closing it starts no more reconciles, of any kind, and lets those in flight finish.
 pub struct Controller {
     task: Task,
     closing: CancellationToken,
@@ -194,7 +194,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// Starts giving passes to the resources in `inbox`.
+    /// Starts giving reconciles to the resources in `inbox`.
     pub fn start<R: Reconciler>(
         reconciler: R,
         inbox: Inbox<R::Resource>,
@@ -214,7 +214,7 @@ impl Resource for Controller {
     }
 
     fn close_timeout(&self) -> Duration {
-        // The worker bounds the drain itself; this is for passes that will not be aborted.
+        // The worker bounds the drain itself; this is for reconciles that will not be aborted.
         self.drain.saturating_add(Duration::from_secs(2))
     }
 }

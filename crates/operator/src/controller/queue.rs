@@ -1,4 +1,4 @@
-//! Which resource gets the next pass.
+//! Which resource gets the next reconcile.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
@@ -11,7 +11,7 @@ const LATE: Duration = Duration::from_secs(1);
 /// How many late timers go between two pieces of news. A poll costs far less, and there are more of them.
 pub(super) const CATCH_UP: usize = 20;
 
-/// Why a pass is wanted at once, most urgent first.
+/// Why a reconcile is wanted at once, most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum News {
     /// Someone changed the resource.
@@ -44,7 +44,7 @@ impl Queue {
     }
 
     /// When [`pop`](Self::pop) will next have something.
-    pub(super) fn next_due(&self) -> Option<Instant> {
+    pub(super) fn next_requeue(&self) -> Option<Instant> {
         self.news.first().map(|((_, at), _)| *at).or(self.timers.first().map(|(at, _)| *at))
     }
 
@@ -66,30 +66,30 @@ impl Queue {
     }
 }
 
-/// Holds each key once, at the best place that it was given.
+/// Holds each key once, at the best rank that it was given.
 struct Line<P> {
     order: BTreeSet<(P, Key)>,
-    places: HashMap<Key, P>,
+    ranks: HashMap<Key, P>,
 }
 
 impl<P> Default for Line<P> {
     fn default() -> Self {
-        Self { order: BTreeSet::new(), places: HashMap::new() }
+        Self { order: BTreeSet::new(), ranks: HashMap::new() }
     }
 }
 
 impl<P: Copy + Ord> Line<P> {
-    fn push(&mut self, key: Key, place: P) {
-        if self.places.get(&key).is_none_or(|known| place < *known) {
+    fn push(&mut self, key: Key, rank: P) {
+        if self.ranks.get(&key).is_none_or(|known| rank < *known) {
             self.remove(&key);
-            self.places.insert(key.clone(), place);
-            self.order.insert((place, key));
+            self.ranks.insert(key.clone(), rank);
+            self.order.insert((rank, key));
         }
     }
 
     fn remove(&mut self, key: &Key) {
-        if let Some((key, place)) = self.places.remove_entry(key) {
-            self.order.remove(&(place, key));
+        if let Some((key, rank)) = self.ranks.remove_entry(key) {
+            self.order.remove(&(rank, key));
         }
     }
 

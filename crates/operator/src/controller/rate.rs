@@ -1,4 +1,4 @@
-//! The rate limit. It holds back only the passes that related objects ask of a settled resource.
+//! The rate limit. It holds back only the reconciles that related objects ask of a settled resource.
 
 use std::time::Duration;
 
@@ -7,9 +7,9 @@ use tokio::time::Instant;
 #[derive(Clone, Copy)]
 pub(super) struct RateLimit {
     /// For each period; 0 for no limit.
-    pub(super) passes: u32,
+    pub(super) reconciles: u32,
     pub(super) period: Duration,
-    /// A resource that asks for its next pass sooner than this has something in flight.
+    /// A resource that asks for its next reconcile sooner than this has something in flight.
     pub(super) routine: Duration,
 }
 
@@ -22,9 +22,9 @@ pub(super) struct Allowance {
 }
 
 impl Allowance {
-    /// When the next pass that a related object asks for may run, if not now.
+    /// When the next reconcile that a related object asks for may run, if not now.
     pub(super) fn postponed(&self, limit: RateLimit, now: Instant) -> Option<Instant> {
-        self.period_ends.filter(|end| *end > now && !self.in_flight && (1..=self.used).contains(&limit.passes))
+        self.period_ends.filter(|end| *end > now && !self.in_flight && (1..=self.used).contains(&limit.reconciles))
     }
 
     pub(super) fn spend(&mut self, limit: RateLimit, now: Instant) {
@@ -34,7 +34,7 @@ impl Allowance {
         self.used = self.used.saturating_add((!self.in_flight).into());
     }
 
-    pub(super) fn note_wake(&mut self, limit: RateLimit, wake: Option<Duration>) {
-        self.in_flight = wake.is_some_and(|wake| wake < limit.routine);
+    pub(super) fn note_requeue(&mut self, limit: RateLimit, requeue_after: Option<Duration>) {
+        self.in_flight = requeue_after.is_some_and(|requeue_after| requeue_after < limit.routine);
     }
 }

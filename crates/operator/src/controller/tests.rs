@@ -9,7 +9,7 @@ use weir_runtime::testing::{ApiServer, alive_tasks, eventually};
 
 use super::*;
 
-/// Each pass waits for a permit. A resource named `bug` then panics, and `hung` waits for a JobManager.
+/// Each reconcile waits for a permit. A resource named `bug` then panics, and `hung` waits for a JobManager.
 struct Gated {
     permits: Semaphore,
     begun: Mutex<Vec<String>>,
@@ -20,7 +20,7 @@ impl Reconciler for Arc<Gated> {
     type Resource = ConfigMap;
     type Memory = ();
 
-    async fn pass(&self, resource: Arc<ConfigMap>, (): &mut (), _: bool) -> Outcome<ConfigMap> {
+    async fn reconcile(&self, resource: Arc<ConfigMap>, (): &mut (), _: bool) -> Outcome<ConfigMap> {
         self.begun.lock().unwrap().push(resource.name_any());
         if resource.name_any().starts_with("hung") {
             aside(std::future::pending::<()>()).await;
@@ -33,8 +33,8 @@ impl Reconciler for Arc<Gated> {
 }
 
 impl Gated {
-    async fn has_begun(&self, passes: usize) {
-        eventually("passes to begin", || self.begun.lock().unwrap().len() >= passes).await;
+    async fn has_begun(&self, reconciles: usize) {
+        eventually("reconciles to begin", || self.begun.lock().unwrap().len() >= reconciles).await;
     }
 }
 
@@ -45,7 +45,7 @@ fn config(settings: &[(&str, &str)]) -> FlinkConfig {
 }
 
 /// A controller over a cache that holds `names`. Its task is the only one left running.
-async fn controller(names: &[&str], settings: &[(&str, &str)]) -> (Controller, Arc<Gated>, Poker) {
+async fn controller(names: &[&str], settings: &[(&str, &str)]) -> (Controller, Arc<Gated>, Notifier) {
     let server = ApiServer::start().await;
     for name in names {
         server.put("configmaps", json!({"metadata": {"namespace": "ns", "name": name}}));
@@ -59,12 +59,12 @@ async fn controller(names: &[&str], settings: &[(&str, &str)]) -> (Controller, A
 
     let (begun, ended) = Default::default();
     let gated = Arc::new(Gated { permits: Semaphore::new(0), begun, ended });
-    let (poker, limits) = (inbox.poker(), Limits::read(&config(settings)).unwrap());
-    (Controller::start(gated.clone(), inbox, &limits, &supervisor), gated, poker)
+    let (notifier, limits) = (inbox.notifier(), Limits::read(&config(settings)).unwrap());
+    (Controller::start(gated.clone(), inbox, &limits, &supervisor), gated, notifier)
 }
 
 #[tokio::test]
-async fn closing_finishes_the_passes_in_flight_and_begins_no_more() {
+async fn closing_finishes_the_reconciles_in_flight_and_begins_no_more() {
     let (controller, gated, _) = controller(&["a", "b", "c"], &[("reconcile.parallelism", "2")]).await;
     gated.has_begun(2).await;
 
@@ -81,17 +81,17 @@ async fn the_first_controller_to_close_starts_the_drain_of_all() {
     let (busy, gated, _) = controller(&["a"], &[("termination.timeout", "10ms")]).await;
     gated.has_begun(1).await;
     let (sender, notices) = mpsc::unbounded_channel();
-    let inbox = Inbox { store: Store::default(), notices, poker: Poker(sender) };
+    let inbox = Inbox { store: Store::default(), notices, notifier: Notifier(sender) };
     let limits = Limits { closing: busy.closing.clone(), ..Limits::read(&config(&[])).unwrap() };
 
     Controller::start(gated.clone(), inbox, &limits, &Supervisor::default()).close().await.unwrap();
 
-    eventually("the other's pass to be abandoned", || alive_tasks() == 1).await;
+    eventually("the other's reconcile to be abandoned", || alive_tasks() == 1).await;
     busy.close().await.unwrap();
 }
 
 #[tokio::test]
-async fn a_pass_that_hangs_is_abandoned() {
+async fn a_reconcile_that_hangs_is_abandoned() {
     let (controller, gated, _) = controller(&["a"], &[("termination.timeout", "10ms")]).await;
     gated.has_begun(1).await;
     controller.close().await.unwrap();
@@ -102,20 +102,20 @@ async fn a_pass_that_hangs_is_abandoned() {
 #[tokio::test]
 async fn a_panic_is_retried_and_harms_nothing_else() {
     let settings = [("reconcile.parallelism", "1"), ("retry.initial.interval", "1ms")];
-    let (controller, gated, poker) = controller(&["bug", "fine"], &settings).await;
+    let (controller, gated, notifier) = controller(&["bug", "fine"], &settings).await;
     gated.permits.add_permits(1000);
     gated.has_begun(4).await;
-    poker.poke(Key::new("ns", "fine"));
-    eventually("the poked pass", || gated.ended.lock().unwrap().len() == 2).await;
+    notifier.notify(Key::new("ns", "fine"));
+    eventually("the second reconcile", || gated.ended.lock().unwrap().len() == 2).await;
     controller.close().await.unwrap();
 }
 
 #[tokio::test]
-async fn passes_that_wait_for_a_job_manager_leave_their_places_to_others() {
+async fn reconciles_that_wait_for_a_job_manager_leave_their_permits_to_others() {
     let settings = [("reconcile.parallelism", "1"), ("termination.timeout", "10ms")];
     let (controller, gated, _) = controller(&["hung-1", "hung-2", "well"], &settings).await;
     gated.permits.add_permits(1);
-    eventually("the healthy resource's pass", || *gated.ended.lock().unwrap() == ["well"]).await;
+    eventually("the healthy resource's reconcile", || *gated.ended.lock().unwrap() == ["well"]).await;
     controller.close().await.unwrap();
 }
 

@@ -1,6 +1,6 @@
 //! Leader election on a Lease. Every write names the version that was read, and no replica trusts another's clock.
 
-mod mandate;
+mod leadership;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -20,7 +20,7 @@ use tracing::{info, warn};
 use weir_lifecycle::{Supervisor, Task};
 use weir_runtime::describe;
 
-pub use self::mandate::Mandate;
+pub use self::leadership::Leadership;
 pub use self::terms::Terms;
 
 /// A standby looks at least this often, so that it takes a released Lease at once.
@@ -28,13 +28,13 @@ const STANDBY_POLL: Duration = Duration::from_millis(500);
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Stands for election in the client's namespace. Closing the task releases the Lease; losing the Lease fails the task.
-pub async fn stand(client: Client, terms: Terms, supervisor: &Supervisor) -> anyhow::Result<(Mandate, Task)> {
+pub async fn stand(client: Client, terms: Terms, supervisor: &Supervisor) -> anyhow::Result<(Leadership, Task)> {
     let leases = Api::default_namespaced(client.clone());
     if let Err(error) = leases.get_opt(&terms.lease).await {
         bail!("cannot read Lease {}, which leader election needs: {}", terms.lease, describe(&error));
     }
     let owner = owner(client, terms.deployment.as_deref()).await?;
-    let (end, mandate) = watch::channel(None);
+    let (end, leadership) = watch::channel(None);
     let mut candidate = Candidate { leases, terms, owner, rival: None, end };
     let task = supervisor.spawn("leader election", |stop| async move {
         if let Some(lost) = stop.run_until_cancelled(candidate.serve()).await {
@@ -43,7 +43,7 @@ pub async fn stand(client: Client, terms: Terms, supervisor: &Supervisor) -> any
         candidate.release().await;
         Ok(())
     });
-    Ok((Mandate::until(mandate), task))
+    Ok((Leadership::until(leadership), task))
 }
 
 async fn owner(client: Client, deployment: Option<&str>) -> anyhow::Result<Option<OwnerReference>> {
@@ -89,7 +89,7 @@ impl Candidate {
             let patience = (deadline - began).min(self.terms.renew_deadline / 2);
             let claimed = timeout(patience, self.claim()).await.unwrap_or_else(|_| Err("no answer".into()));
             match &claimed {
-                // A mandate that has lapsed stays so: passes have been cut short.
+                // Leadership that has lapsed stays so: reconciles have been cut short.
                 Ok(true) if Instant::now() >= deadline => continue,
                 Ok(true) => {
                     self.end.send_replace(Some(began + self.terms.renew_deadline));

@@ -20,7 +20,7 @@ fn terms(identity: &str, settings: &[(&str, &str)]) -> anyhow::Result<Option<Ter
 }
 
 /// By default its Lease outlasts any test, so only a release can hand it over.
-async fn candidate(server: &ApiServer, identity: &str, settings: &[(&str, &str)]) -> (Mandate, Task) {
+async fn candidate(server: &ApiServer, identity: &str, settings: &[(&str, &str)]) -> (Leadership, Task) {
     let terms = terms(identity, &[&[("lease-duration", "1h"), ("renew-deadline", "50min")], settings].concat());
     stand(server.client(), terms.unwrap().unwrap(), &Supervisor::default()).await.unwrap()
 }
@@ -63,8 +63,8 @@ async fn one_replica_leads_until_it_hands_over() {
 async fn a_lease_that_is_not_renewed_is_taken() {
     let server = ApiServer::start().await;
     server.put("leases", held_by_a_stranger(1));
-    let (mandate, _task) = candidate(&server, "first", &[]).await;
-    mandate.granted().await;
+    let (leadership, _task) = candidate(&server, "first", &[]).await;
+    leadership.granted().await;
     assert_eq!(lease(&server)["spec"]["holderIdentity"], "first");
 }
 
@@ -83,16 +83,16 @@ async fn deleting_the_lease_does_not_cut_its_holders_term_short() {
 #[tokio::test]
 async fn a_leader_steps_down_when_it_cannot_renew_or_is_replaced() {
     let server = ApiServer::start().await;
-    let (mandate, _task) = candidate(&server, "first", &[]).await;
-    mandate.granted().await;
+    let (leadership, _task) = candidate(&server, "first", &[]).await;
+    leadership.granted().await;
     server.put("leases", held_by_a_stranger(3600));
-    eventually("the replaced leader step down", || !mandate.is_held()).await;
+    eventually("the replaced leader step down", || !leadership.is_held()).await;
 
     server.remove("leases", "default", LEASE);
-    let (mandate, _task) = candidate(&server, "second", &[("renew-deadline", "2s")]).await;
-    mandate.granted().await;
+    let (leadership, _task) = candidate(&server, "second", &[("renew-deadline", "2s")]).await;
+    leadership.granted().await;
     server.stall();
-    eventually("the cut-off leader step down", || !mandate.is_held()).await;
+    eventually("the cut-off leader step down", || !leadership.is_held()).await;
 }
 
 #[test]

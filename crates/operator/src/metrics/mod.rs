@@ -1,4 +1,4 @@
-//! Metrics about the resources of one kind and their passes.
+//! Metrics about the resources of one kind and their reconciles.
 //!
 //! Counts and states are read from the watch's own objects at each scrape. Only what a status cannot tell is kept, and
 //! it goes when its resource does.
@@ -24,7 +24,7 @@ pub use self::kinds::Measurable;
 pub use self::record::Gauge;
 use self::record::Record;
 use crate::controller::{Outcome, Reconciler};
-use crate::election::Mandate;
+use crate::election::Leadership;
 
 /// Which metrics are wanted.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub struct Options {
     resources: bool,
     lifecycle: bool,
     lifecycle_by_namespace: bool,
-    passes: bool,
+    reconciles: bool,
     samples: usize,
 }
 
@@ -43,7 +43,7 @@ impl Options {
             resources,
             lifecycle: resources && config.get(&settings::LIFECYCLE_METRICS_ENABLED),
             lifecycle_by_namespace: config.get(&settings::LIFECYCLE_NAMESPACE_HISTOGRAMS_ENABLED),
-            passes: config.get(&settings::RECONCILE_METRICS_ENABLED),
+            reconciles: config.get(&settings::RECONCILE_METRICS_ENABLED),
             samples: config.get(&settings::HISTOGRAM_SAMPLE_SIZE),
         }
     }
@@ -56,15 +56,15 @@ pub struct Measured<R: Reconciler> {
 }
 
 impl<R: Reconciler<Resource: Measurable>> Measured<R> {
-    pub fn new(reconciler: R, metrics: &Metrics, options: Options, mandate: Mandate) -> Self {
+    pub fn new(reconciler: R, metrics: &Metrics, options: Options, leadership: Leadership) -> Self {
         let book = Arc::new(Mutex::new(Book { options, namespaces: BTreeMap::new(), timings: Timings::new() }));
         let reported = Arc::downgrade(&book);
         metrics.report(move |page| {
             // A standby watches too, and would double every sum.
-            if !mandate.is_held() {
+            if !leadership.is_held() {
                 return;
             }
-            // Writing takes far longer than copying, and passes wait for the lock.
+            // Writing takes far longer than copying, and reconciles wait for the lock.
             let Some(copy) = reported.upgrade().map(|book| lock(&book).clone()) else { return };
             copy.write(page, Timestamp::now());
         });
@@ -80,9 +80,14 @@ impl<R: Reconciler<Resource: Measurable>> Reconciler for Measured<R> {
         lock(&self.book).see(key, resource, Instant::now());
     }
 
-    async fn pass(&self, resource: Arc<R::Resource>, memory: &mut R::Memory, poked: bool) -> Outcome<R::Resource> {
-        let mut timed = TimedPass { book: &self.book, resource: &*resource, began: Instant::now(), ending: None };
-        let mut outcome = self.reconciler.pass(resource.clone(), memory, poked).await;
+    async fn reconcile(
+        &self,
+        resource: Arc<R::Resource>,
+        memory: &mut R::Memory,
+        notified: bool,
+    ) -> Outcome<R::Resource> {
+        let mut timed = TimedReconcile { book: &self.book, resource: &*resource, began: Instant::now(), ending: None };
+        let mut outcome = self.reconciler.reconcile(resource.clone(), memory, notified).await;
         timed.ending = Some((result(&*resource, &outcome), outcome.gauges.take()));
         drop(timed);
         outcome
@@ -91,7 +96,7 @@ impl<R: Reconciler<Resource: Measurable>> Reconciler for Measured<R> {
 
 const FAILED: &str = "failed";
 
-/// How a pass ended, in the words that Apache's operator puts into the timer's name.
+/// How a reconcile ended, in the words that Apache's operator puts into the timer's name.
 fn result<K: Resource>(before: &K, outcome: &Outcome<K>) -> &'static str {
     let after = outcome.written.as_ref().unwrap_or(before);
     let deleting = before.meta().deletion_timestamp.is_some();
@@ -106,27 +111,27 @@ fn result<K: Resource>(before: &K, outcome: &Outcome<K>) -> &'static str {
     }
 }
 
-/// Books a pass when it is dropped, so that one that panics counts as failed.
-struct TimedPass<'a, K: Measurable> {
+/// Books a reconcile when it is dropped, so that one that panics counts as failed.
+struct TimedReconcile<'a, K: Measurable> {
     book: &'a Mutex<Book<K>>,
     resource: &'a K,
     began: Instant,
     ending: Option<(&'static str, Option<Vec<Gauge>>)>,
 }
 
-impl<K: Measurable> Drop for TimedPass<'_, K> {
+impl<K: Measurable> Drop for TimedReconcile<'_, K> {
     fn drop(&mut self) {
         let (result, gauges) = self.ending.take().unwrap_or((FAILED, None));
         let (mut book, key) = (lock(self.book), Key::of(self.resource.meta()));
         let options = book.options;
         let Some(namespace) = book.namespaces.get_mut(&key.namespace) else { return };
         let deleting = self.resource.meta().deletion_timestamp.is_some();
-        if options.passes {
+        if options.reconciles {
             let name = format!("JOSDK_{}_{result}", if deleting { "cleanup" } else { "reconcile" });
             add(&mut namespace.timings, name, self.began.elapsed().as_secs_f32(), options);
         }
         if let Some(record) = namespace.records.get_mut(&key.name).filter(|record| record.is_of(self.resource)) {
-            record.count_pass(result == FAILED, deleting, gauges);
+            record.count_reconcile(result == FAILED, deleting, gauges);
         }
     }
 }

@@ -12,7 +12,7 @@ use super::journey::Journey;
 use super::kinds::Summary;
 use super::{Measurable, Options};
 
-/// A figure about one resource that its status does not hold. A pass hands these over in its outcome.
+/// A figure about one resource that its status does not hold. A reconcile hands these over in its outcome.
 #[derive(Clone)]
 pub struct Gauge {
     /// What follows the prefix of a resource's metrics.
@@ -86,7 +86,7 @@ impl<K: Measurable> Record<K> {
         Self { resource, ..self }
     }
 
-    pub(super) fn count_pass(&mut self, failed: bool, deleting: bool, gauges: Option<Vec<Gauge>>) {
+    pub(super) fn count_reconcile(&mut self, failed: bool, deleting: bool, gauges: Option<Vec<Gauge>>) {
         let counts = &mut self.counts;
         counts.finished += u64::from(!failed);
         bump(&mut counts.failed, failed);
@@ -109,7 +109,7 @@ impl<K: Measurable> Record<K> {
                 group.labelled(label.as_ref().map(|(label, value)| (*label, &**value))).gauge(name, read(*value, now));
             }
         }
-        if options.passes {
+        if options.reconciles {
             let Counts { finished, failed, retries, cleanups, updates, .. } = self.counts;
             let counts = [
                 ("Reconciliation", finished + u64::from(failed)),

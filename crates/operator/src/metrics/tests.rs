@@ -12,14 +12,14 @@ use crate::controller::Limits;
 use crate::controllers::Controllers;
 use crate::dropped::Dropped;
 
-/// Its passes end as the resource's name says.
+/// Its reconciles end as the resource's name says.
 struct Scripted<K>(std::marker::PhantomData<K>);
 
 impl<K: Measurable> Reconciler for Scripted<K> {
     type Resource = K;
     type Memory = ();
 
-    async fn pass(&self, resource: Arc<K>, (): &mut (), _: bool) -> Outcome<K> {
+    async fn reconcile(&self, resource: Arc<K>, (): &mut (), _: bool) -> Outcome<K> {
         assert_ne!(resource.name_any(), "bug");
         let gauges = Some(vec![Gauge::checkpoint_age(Timestamp::now().as_millisecond() - 90_000)]);
         let stored =
@@ -42,7 +42,8 @@ impl<K: Measurable> Bench<K> {
     fn new(metrics: &Metrics, turned_off: &[&str]) -> Self {
         let mut config = FlinkConfig::default();
         turned_off.iter().for_each(|key| config.set(format!("kubernetes.operator.{key}.enabled"), "false"));
-        let measured = Measured::new(Scripted(Default::default()), metrics, Options::read(&config), Mandate::default());
+        let measured =
+            Measured::new(Scripted(Default::default()), metrics, Options::read(&config), Leadership::default());
         Self { metrics: metrics.clone(), measured, start: Instant::now() }
     }
 
@@ -54,8 +55,8 @@ impl<K: Measurable> Bench<K> {
         resource
     }
 
-    async fn pass(&self, resource: &Arc<K>) {
-        let _ = catch_panic(self.measured.pass(resource.clone(), &mut (), false)).await;
+    async fn reconcile(&self, resource: &Arc<K>) {
+        let _ = catch_panic(self.measured.reconcile(resource.clone(), &mut (), false)).await;
     }
 
     fn text(&self) -> String {
@@ -69,8 +70,8 @@ impl<K: Measurable> Bench<K> {
         line.rsplit(' ').next()?.parse().ok()
     }
 
-    /// Plays `second state record` triples.
-    fn play(&self, field: &str, story: &[(u64, &str, &str)]) {
+    /// Feeds in `second state record` triples.
+    fn feed(&self, field: &str, story: &[(u64, &str, &str)]) {
         for (second, state, record) in story {
             self.see(*second, "job", json!({"status": {field: state, "reconciliationStatus": {"state": record}}}));
         }
@@ -97,7 +98,7 @@ fn running(version: &str) -> Value {
 async fn deployments_are_counted_from_their_status_and_leave_nothing_behind() {
     let bench = Bench::<FlinkDeployment>::new(&metrics().await, &[]);
     let before = bench.text();
-    bench.pass(&bench.see(0, "my-job", running("1.20.3"))).await;
+    bench.reconcile(&bench.see(0, "my-job", running("1.20.3"))).await;
     bench.see(0, "other", running("1.20-SNAPSHOT"));
     bench.see(0, "new", json!({}));
 
@@ -130,12 +131,12 @@ async fn deployments_are_counted_from_their_status_and_leave_nothing_behind() {
 }
 
 #[tokio::test]
-async fn a_failure_or_a_panic_is_counted_and_the_next_pass_is_a_retry() {
+async fn a_failure_or_a_panic_is_counted_and_the_next_reconcile_is_a_retry() {
     let bench = Bench::<FlinkSessionJob>::new(&metrics().await, &[]);
     for name in ["failing", "bug"] {
         let resource = bench.see(0, name, json!({"status": {"error": "no cluster"}}));
-        bench.pass(&resource).await;
-        bench.pass(&resource).await;
+        bench.reconcile(&resource).await;
+        bench.reconcile(&resource).await;
         let of = format!("resourcename=\"{name}\"");
         let count = |what| bench.value(&format!("namespace_resource_JOSDK_Reconciliation{what}_Count"), &of);
         assert_eq!(["", "_failed", "_retries", "_finished"].map(count), [Some(2.0), Some(2.0), Some(1.0), None]);
@@ -156,7 +157,7 @@ async fn transitions_are_timed_from_the_edit() {
         (120, "DEPLOYED", "DEPLOYED"),
         (130, "STABLE", "DEPLOYED"),
     ];
-    bench.play("lifecycleState", &upgrade);
+    bench.feed("lifecycleState", &upgrade);
     for (name, seconds) in [("Suspend", 10.0), ("Submission", 3.0), ("Stabilization", 17.0), ("Upgrade", 30.0)] {
         assert_eq!(bench.timing(&format!("Transition_{name}")), (Some(seconds), Some(1.0)), "{name}");
     }
@@ -164,13 +165,13 @@ async fn transitions_are_timed_from_the_edit() {
     assert_eq!(bench.value("FlinkDeployment_Lifecycle_State_DEPLOYED_TimeSeconds", ""), Some(17.0));
 
     let suspension = [(200, "SUSPENDED", "DEPLOYED"), (300, "SUSPENDED", "DEPLOYED"), (305, "STABLE", "DEPLOYED")];
-    bench.play("lifecycleState", &suspension);
+    bench.feed("lifecycleState", &suspension);
     assert_eq!(bench.timing("Transition_Resume"), (Some(5.0), Some(1.0)));
     assert_eq!(bench.timing("Transition_Upgrade").1, Some(1.0));
 
     let rollback =
         [(400, "DEPLOYED", "DEPLOYED"), (450, "ROLLING_BACK", "ROLLING_BACK"), (460, "ROLLED_BACK", "ROLLED_BACK")];
-    bench.play("lifecycleState", &rollback);
+    bench.feed("lifecycleState", &rollback);
     assert_eq!(bench.timing("Transition_Rollback"), (Some(60.0), Some(1.0)));
 }
 
@@ -181,7 +182,7 @@ async fn snapshots_and_blue_greens_have_their_own_series() {
     snapshots.see(0, "a", json!({"spec": {"savepoint": {}}, "status": {"state": "COMPLETED"}}));
     snapshots.see(0, "b", json!({"spec": {"checkpoint": {}}}));
     let bench = Bench::<FlinkBlueGreenDeployment>::new(&metrics, &[]);
-    bench.play("blueGreenState", &[(0, "ACTIVE_BLUE", ""), (1, "TRANSITIONING_TO_GREEN", ""), (9, "ACTIVE_GREEN", "")]);
+    bench.feed("blueGreenState", &[(0, "ACTIVE_BLUE", ""), (1, "TRANSITIONING_TO_GREEN", ""), (9, "ACTIVE_GREEN", "")]);
     let failing = json!({"status": {"blueGreenState": "ACTIVE_GREEN", "jobStatus": {"state": "FAILING"}}});
     (10..12).for_each(|second| drop(bench.see(second, "job", failing.clone())));
 
@@ -207,7 +208,7 @@ async fn each_switch_removes_its_series() {
         ("josdk.metrics", "JOSDK", "resource_State"),
     ] {
         let bench = Bench::<FlinkDeployment>::new(&metrics().await, &[switch]);
-        bench.play("lifecycleState", &[(0, "UPGRADING", "UPGRADING"), (1, "DEPLOYED", "DEPLOYED")]);
+        bench.feed("lifecycleState", &[(0, "UPGRADING", "UPGRADING"), (1, "DEPLOYED", "DEPLOYED")]);
         let text = bench.text();
         assert!(!text.contains(gone) && text.contains(kept), "{switch}: {text}");
     }
@@ -218,7 +219,7 @@ async fn ten_thousand_resources_cost_little() {
     assert!(size_of::<Record<FlinkDeployment>>() <= 96);
     let bench = Bench::<FlinkDeployment>::new(&metrics().await, &[]);
     for index in 0..10_000 {
-        bench.pass(&bench.see(0, &format!("job-{index}"), running("2.2.0"))).await;
+        bench.reconcile(&bench.see(0, &format!("job-{index}"), running("2.2.0"))).await;
     }
     let series = bench.text().lines().filter(|line| !line.starts_with('#')).count();
     assert!((60_000..60_100).contains(&series), "{series}");
@@ -235,9 +236,9 @@ async fn the_charts_alerts_and_dashboard_name_only_metrics_that_are_served() {
     let snapshots = Bench::<FlinkStateSnapshot>::new(&metrics, &[]);
     snapshots.see(0, "a", json!({}));
     let bench = Bench::<FlinkDeployment>::new(&metrics, &[]);
-    bench.play("lifecycleState", &[(0, "STABLE", "DEPLOYED"), (1, "DEPLOYED", "DEPLOYED"), (2, "STABLE", "DEPLOYED")]);
+    bench.feed("lifecycleState", &[(0, "STABLE", "DEPLOYED"), (1, "DEPLOYED", "DEPLOYED"), (2, "STABLE", "DEPLOYED")]);
     for name in ["fine", "storing", "failing"] {
-        bench.pass(&bench.see(0, name, running("2.2.0"))).await;
+        bench.reconcile(&bench.see(0, name, running("2.2.0"))).await;
     }
 
     let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../../charts/weir");

@@ -138,10 +138,10 @@ async fn a_second_signal_cuts_the_drain_short() {
     eventually("the watches", || server.open_watches() == 7).await;
     server.stall();
     server.put(DEPLOYMENTS, json!({"metadata": {"namespace": "a", "name": "job"}, "spec": {}}));
-    operator.says("a pass begins").await;
+    operator.says("a reconcile begins").await;
 
     operator.signal("TERM");
-    operator.says("waiting for passes in flight").await;
+    operator.says("waiting for reconciles in flight").await;
     operator.signal("TERM");
 
     assert_eq!(operator.exit_code().await, Some(143));
@@ -149,12 +149,12 @@ async fn a_second_signal_cuts_the_drain_short() {
 }
 
 #[tokio::test]
-async fn related_objects_poke_their_deployment() {
+async fn related_objects_notify_their_deployment() {
     let server = ApiServer::start().await;
     let operator = Operator::start(&server.kubeconfig(), &[]);
     operator.says("ready").await;
     server.put(DEPLOYMENTS, canary("a", "job"));
-    eventually("the first pass", || operator.poked_passes("a/job") == 1).await;
+    eventually("the first reconcile", || operator.notified_reconciles("a/job") == 1).await;
 
     let part = |kind, component| json!({"app": "job", "type": kind, "component": component});
     let related = [
@@ -162,9 +162,9 @@ async fn related_objects_poke_their_deployment() {
         ("pods", "job-1", part("flink-standalone-kubernetes", "taskmanager")),
         ("ingresses", "job", json!({"component": "ingress"})),
     ];
-    for (passes, (plural, name, labels)) in (2..).zip(related) {
+    for (reconciles, (plural, name, labels)) in (2..).zip(related) {
         server.put(plural, json!({"metadata": {"namespace": "a", "name": name, "labels": labels}}));
-        eventually(plural, || operator.poked_passes("a/job") == passes).await;
+        eventually(plural, || operator.notified_reconciles("a/job") == reconciles).await;
     }
 }
 
@@ -179,7 +179,7 @@ async fn a_reload_survives_a_bad_file_and_moves_the_namespaces() {
 
     operator.reconfigure(&["watched.namespaces=b"]);
     operator.says("keeping the old configuration").await;
-    assert_eq!(operator.poked_passes("b/mine"), 0);
+    assert_eq!(operator.notified_reconciles("b/mine"), 0);
 
     operator.reconfigure(&watching("watched.namespaces: b"));
     let nonce = |name| server.get(DEPLOYMENTS, "b", name).unwrap()["spec"]["restartNonce"].as_i64();

@@ -74,14 +74,14 @@ impl Operator {
         self.says(&format!("{port} listens on ")).await.parse().expect("an address")
     }
 
-    pub fn passes(&self, name: &str) -> usize {
-        let counts = |record: &&Value| record["poked"].is_boolean() && record["span"]["resource"] == name;
+    pub fn reconciles(&self, name: &str) -> usize {
+        let counts = |record: &&Value| record["notified"].is_boolean() && record["span"]["resource"] == name;
         self.records().iter().filter(counts).count()
     }
 
-    /// How many passes the resource has had because it was new or poked.
-    pub fn poked_passes(&self, name: &str) -> usize {
-        let counts = |record: &&Value| record["poked"] == true && record["span"]["resource"] == name;
+    /// How many reconciles the resource has had because it was new or notified.
+    pub fn notified_reconciles(&self, name: &str) -> usize {
+        let counts = |record: &&Value| record["notified"] == true && record["span"]["resource"] == name;
         self.records().iter().filter(counts).count()
     }
 }

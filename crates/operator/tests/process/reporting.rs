@@ -15,10 +15,10 @@ fn session_job(name: &str) -> Value {
     json!({"metadata": {"namespace": "a", "name": name}, "spec": {"deploymentName": "none", "job": job}})
 }
 
-/// Waits until a pass that begins after this call has ended.
-async fn a_whole_pass(operator: &Operator, name: &str) {
-    let passes = operator.passes(name);
-    eventually("more passes", || operator.passes(name) >= passes + 2).await;
+/// Waits until a reconcile that begins after this call has ended.
+async fn a_whole_reconcile(operator: &Operator, name: &str) {
+    let reconciles = operator.reconciles(name);
+    eventually("more reconciles", || operator.reconciles(name) >= reconciles + 2).await;
 }
 
 #[tokio::test]
@@ -31,7 +31,7 @@ async fn crds_that_drop_fields_cost_one_warning_and_no_repeated_writes() {
     let status = |name| server.get(JOBS, "a", name).unwrap()["status"].clone();
     let settle = async || {
         for name in ["a/waiting", "a/invalid", "a/waiting"] {
-            a_whole_pass(&operator, name).await;
+            a_whole_reconcile(&operator, name).await;
         }
     };
     eventually("both statuses", || status("waiting").is_object() && status("invalid").is_object()).await;
@@ -58,7 +58,7 @@ async fn a_resource_has_series_until_it_goes() {
     let operator = Operator::start(&server.kubeconfig(), &[QUICK, "reconcile.intervall: 1s"]);
     let address = operator.address_of("metrics").await;
     eventually("a status", || server.get(JOBS, "a", "my-job").unwrap()["status"].is_object()).await;
-    a_whole_pass(&operator, "a/my-job").await;
+    a_whole_reconcile(&operator, "a/my-job").await;
 
     let (_, text) = http_get(address, "/metrics").await.unwrap();
     for series in [
@@ -73,7 +73,7 @@ async fn a_resource_has_series_until_it_goes() {
     assert!(operator.says("kubernetes.operator.reconcile.intervall").await.contains("did you mean"));
 
     server.remove(JOBS, "a", "my-job");
-    a_whole_pass(&operator, "a/other").await;
+    a_whole_reconcile(&operator, "a/other").await;
     let (_, text) = http_get(address, "/metrics").await.unwrap();
     assert!(!text.contains("my_job") && text.contains("other"), "{text}");
 }

@@ -34,7 +34,7 @@ pub struct Change {
     pub(crate) beyond_configuration: bool,
 }
 
-/// Whether a key is read afresh on every pass, or not at all.
+/// Whether a key is read afresh on every reconcile, or not at all.
 pub fn is_ignored_key(key: &str) -> bool {
     ["kubernetes.operator", "job.autoscaler", "parallelism.default"].iter().any(|prefix| key.starts_with(prefix))
 }

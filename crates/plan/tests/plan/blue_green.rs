@@ -53,8 +53,8 @@ impl Namespace {
         self.parent.metadata.generation = self.parent.metadata.generation.map(|it| it + 1);
     }
 
-    /// Runs a pass after this many seconds, stores its status and its Ingress, and returns its other steps.
-    fn pass(&mut self, seconds: i64) -> Vec<Step> {
+    /// Runs a reconcile after this many seconds, stores its status and its Ingress, and returns its other steps.
+    fn reconcile(&mut self, seconds: i64) -> Vec<Step> {
         self.now += SignedDuration::from_secs(seconds);
         let planner = BlueGreenPlanner::new(&self.parent, &self.operator, &self.memory, self.now);
         let plan = plan(&planner, |query| match query {
@@ -83,7 +83,7 @@ impl Namespace {
             spec["template"]["spec"]["image"] = "flink:new".into();
             edit(&mut spec["template"]["spec"]);
         });
-        namespace.blue = (0..2).flat_map(|_| namespace.pass(0)).find_map(|step| match step {
+        namespace.blue = (0..2).flat_map(|_| namespace.reconcile(0)).find_map(|step| match step {
             Step::PutSide(blue) => Some(*blue),
             _ => None,
         });
@@ -91,9 +91,9 @@ impl Namespace {
         namespace
     }
 
-    /// The side of this name, as the next pass writes it.
+    /// The side of this name, as the next reconcile writes it.
     fn written(&mut self, name: &str) -> FlinkDeployment {
-        let side = self.pass(0).into_iter().find_map(|step| match step {
+        let side = self.reconcile(0).into_iter().find_map(|step| match step {
             Step::PutSide(side) if side.metadata.name.as_deref() == Some(name) => Some(*side),
             _ => None,
         });
@@ -115,12 +115,12 @@ impl Namespace {
 fn a_settled_pair_is_left_alone_even_where_the_crd_drops_conditions() {
     let mut namespace = Namespace::open();
     let rules = namespace.ingress.spec.clone();
-    assert!(namespace.pass(0).is_empty());
+    assert!(namespace.reconcile(0).is_empty());
     assert_eq!((namespace.stands(), &namespace.ingress.spec), ((ActiveGreen, "Running"), &rules));
 
     let status = namespace.parent.status.as_mut().unwrap();
     (status.conditions, status.observed_generation) = (None, None);
-    assert!(namespace.pass(60).is_empty() && !namespace.wrote);
+    assert!(namespace.reconcile(60).is_empty() && !namespace.wrote);
 }
 
 #[test]
@@ -129,10 +129,10 @@ fn an_inherited_switch_moves_the_ingress_and_waits_before_it_deletes() {
     for (seconds, backend) in
         [(0, "pair-green-rest"), (2, "pair-blue-rest"), (0, "pair-blue-rest"), (4, "pair-blue-rest")]
     {
-        assert!(namespace.pass(seconds).is_empty());
+        assert!(namespace.reconcile(seconds).is_empty());
         assert_eq!(namespace.backend(), backend);
     }
-    assert!(matches!(&namespace.pass(1)[..], [Step::DeleteSide { name, .. }] if name == "pair-green"));
+    assert!(matches!(&namespace.reconcile(1)[..], [Step::DeleteSide { name, .. }] if name == "pair-green"));
 }
 
 #[test]
@@ -140,8 +140,8 @@ fn an_unmanaged_ingress_is_not_touched_or_waited_for() {
     let mut namespace = Namespace::open().with_blue(TransitioningToBlue);
     namespace.operator = Arc::new(FlinkConfig::from_iter([(settings::MANAGE_INGRESS.name(), "false")]).into());
     let ingress = namespace.ingress.clone();
-    assert!(namespace.pass(0).is_empty());
-    assert!(matches!(&namespace.pass(2)[..], [Step::DeleteSide { .. }]));
+    assert!(namespace.reconcile(0).is_empty());
+    assert!(matches!(&namespace.reconcile(2)[..], [Step::DeleteSide { .. }]));
     assert_eq!(namespace.ingress, ingress);
 }
 
@@ -155,11 +155,11 @@ fn an_inherited_savepoint_is_used_only_by_the_switch_that_asked_for_it() {
     };
     let mut wanted = open(SavepointingGreen);
     wanted.edit(|spec| spec["template"]["spec"]["image"] = "flink:new".into());
-    let [Step::PutSide(blue)] = &wanted.pass(0)[..] else { panic!("blue is not created") };
+    let [Step::PutSide(blue)] = &wanted.reconcile(0)[..] else { panic!("blue is not created") };
     assert_eq!(json!(blue.spec)["job"]["initialSavepointPath"], "/sp/new");
 
     let mut stale = open(ActiveGreen);
-    assert!(stale.pass(0).is_empty());
+    assert!(stale.reconcile(0).is_empty());
     assert_eq!(stale.parent.status.unwrap().savepoint_trigger_id, None);
 }
 
@@ -170,7 +170,7 @@ fn an_inherited_abort_of_a_patch_keeps_the_side_that_has_the_state() {
         side.spec.job.as_mut().unwrap().state = Some(DesiredState::Suspended);
     }
     namespace.parent.status.as_mut().unwrap().job_status.as_mut().unwrap().state = Some(JobState::Failing);
-    assert!(namespace.pass(0).is_empty());
+    assert!(namespace.reconcile(0).is_empty());
     assert_eq!(namespace.stands(), (ActiveGreen, "Diverged"));
 }
 
@@ -179,7 +179,7 @@ fn a_side_that_belongs_to_something_else_is_never_written() {
     let mut namespace = Namespace::open().with_blue(ActiveGreen);
     namespace.blue.as_mut().unwrap().metadata.owner_references = None;
     namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:new".into());
-    assert!(namespace.pass(0).is_empty());
+    assert!(namespace.reconcile(0).is_empty());
     assert_eq!(namespace.stands(), (ActiveGreen, "NameTaken"));
 }
 
@@ -187,7 +187,7 @@ fn a_side_that_belongs_to_something_else_is_never_written() {
 fn a_lost_status_starts_nothing_anew() {
     let mut namespace = Namespace::open();
     namespace.parent.status = None;
-    let [Step::PutSide(green)] = &namespace.pass(0)[..] else { panic!("green is not patched") };
+    let [Step::PutSide(green)] = &namespace.reconcile(0)[..] else { panic!("green is not patched") };
     assert_eq!(green.spec, namespace.green.spec);
 }
 
@@ -204,8 +204,8 @@ fn a_finished_side_replaces_only_one_that_has_ended() {
         let mut namespace = Namespace::switching(|_| ());
         report_ready(namespace.blue.as_mut().unwrap(), "Finished");
         report_ready(&mut namespace.green, old);
-        assert!(namespace.pass(1).is_empty());
-        namespace.pass(600);
+        assert!(namespace.reconcile(1).is_empty());
+        namespace.reconcile(600);
         assert_eq!(namespace.stands(), end);
     }
 }
@@ -218,7 +218,7 @@ fn the_new_side_becomes_active_once_it_is_the_only_one() {
         if is_edited {
             namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:newer".into());
         }
-        assert!(namespace.pass(601).is_empty());
+        assert!(namespace.reconcile(601).is_empty());
         assert_eq!(namespace.stands(), (ActiveBlue, if is_edited { "AwaitingActiveSide" } else { "Deploying" }));
         assert_eq!(namespace.backend(), "pair-blue-rest");
     }
@@ -234,14 +234,14 @@ fn another_resources_ingress_is_left_alone_and_holds_nothing_up() {
     };
     let mut namespace = owned_by("flink.apache.org/v1beta1", "FlinkDeployment");
     let ingress = namespace.ingress.clone();
-    assert!(namespace.pass(0).is_empty());
+    assert!(namespace.reconcile(0).is_empty());
     assert_eq!((namespace.stands(), &namespace.ingress), ((ActiveGreen, "NameTaken"), &ingress));
     namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:new".into());
-    namespace.pass(0);
+    namespace.reconcile(0);
     namespace.written("pair-blue");
 
     let mut namespace = owned_by("apps/v1", "Deployment");
-    namespace.pass(0);
+    namespace.reconcile(0);
     assert_eq!(namespace.ingress.metadata.owner_references.unwrap()[0].kind, "FlinkBlueGreenDeployment");
 }
 
@@ -249,10 +249,10 @@ fn another_resources_ingress_is_left_alone_and_holds_nothing_up() {
 fn an_edit_does_not_send_the_ingress_back() {
     let mut namespace = Namespace::switching(|_| ());
     report_ready(namespace.blue.as_mut().unwrap(), "Running");
-    assert!(namespace.pass(0).is_empty() && namespace.pass(2).is_empty());
+    assert!(namespace.reconcile(0).is_empty() && namespace.reconcile(2).is_empty());
     namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:newer".into());
-    assert!(namespace.pass(0).is_empty());
-    assert!(matches!(&namespace.pass(5)[..], [Step::DeleteSide { name, .. }] if name == "pair-green"));
+    assert!(namespace.reconcile(0).is_empty());
+    assert!(matches!(&namespace.reconcile(5)[..], [Step::DeleteSide { name, .. }] if name == "pair-green"));
     assert_eq!(namespace.backend(), "pair-blue-rest");
 }
 
@@ -263,7 +263,7 @@ fn after_an_abort_the_active_side_gets_only_what_is_edited() {
         template["flinkConfiguration"]["job.autoscaler.enabled"] = "true".into();
         template["ingress"] = json!({ "template": "side.example.com" });
     });
-    namespace.pass(601);
+    namespace.reconcile(601);
     assert_eq!(namespace.stands(), (ActiveGreen, "Aborted"));
 
     // The first write is lost, so the second has to carry both edits.
@@ -283,7 +283,7 @@ fn a_failure_that_weir_reports_is_not_inherited_as_an_abort() {
         namespace.green.spec.image = Some("mirror/flink:1.20".into());
         let record = |it: &Namespace| it.parent.status.as_ref().unwrap().last_reconciled_spec.clone();
         let inherited = record(&namespace);
-        namespace.pass(0);
+        namespace.reconcile(0);
         assert_eq!(record(&namespace), inherited);
         if is_blind {
             let planner =
@@ -291,11 +291,11 @@ fn a_failure_that_weir_reports_is_not_inherited_as_an_abort() {
             namespace.parent.status = planner.plan_blind("no answer").status;
         } else {
             namespace.edit(|spec| spec["template"]["spec"]["job"]["parallelism"] = (-1).into());
-            namespace.pass(0);
+            namespace.reconcile(0);
             namespace.edit(|spec| spec["template"]["spec"]["job"]["parallelism"] = 1.into());
         }
         assert_eq!(namespace.stands().1, if is_blind { "Error" } else { "ValidationError" });
-        namespace.pass(0);
+        namespace.reconcile(0);
         assert_eq!(namespace.stands(), (ActiveGreen, "Running"));
     }
 }

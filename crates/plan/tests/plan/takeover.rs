@@ -51,7 +51,7 @@ struct Namespace {
     operator: Arc<OperatorConfig>,
     memory: Memory,
     now: Timestamp,
-    /// Whether the last pass wrote the status.
+    /// Whether the last reconcile wrote the status.
     wrote: bool,
 }
 
@@ -89,8 +89,8 @@ impl Namespace {
         *self.resource.metadata.generation.as_mut().unwrap() += 1;
     }
 
-    /// Plans a pass a minute later and stores its status. The steps are returned, not carried out.
-    fn pass(&mut self) -> Vec<Step> {
+    /// Plans a reconcile a minute later and stores its status. The steps are returned, not carried out.
+    fn reconcile(&mut self) -> Vec<Step> {
         self.now += SignedDuration::from_mins(1);
         let planner = DeploymentPlanner::new(&self.resource, &self.operator, &self.memory, self.now);
         let plan = plan(&planner, |query| self.answer(query));
@@ -99,7 +99,7 @@ impl Namespace {
         self.memory = plan.memory;
         if !self.wrote && plan.steps.is_empty() && plan.requeue_after == Some(std::time::Duration::ZERO) {
             // It only read the autoscaler's decision.
-            return self.pass();
+            return self.reconcile();
         }
         [plan.steps, plan.best_effort].concat()
     }
@@ -228,7 +228,7 @@ fn what_an_earlier_weir_recorded_stays_stable_and_gets_no_step() {
         let mut namespace = Namespace::open(&format!("{BY_WEIR}/{case}"));
         let before = namespace.status().clone();
         for _ in 0..3 {
-            let steps = namespace.pass();
+            let steps = namespace.reconcile();
             assert!(steps.is_empty(), "{case}: {steps:?}");
         }
         let after = namespace.status();
@@ -260,14 +260,14 @@ fn an_earlier_weirs_upgrade_goes_on_and_its_waiting_edit_can_be_taken_back() {
     let mut namespace = Namespace::open(&format!("{BY_WEIR}/halfway-through-an-upgrade"));
     let savepoint = namespace.status().job_status.clone().unwrap().upgrade_savepoint_path.unwrap();
     namespace.deployments.clear();
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     let created = steps.iter().find(|step| matches!(step, Step::CreateJobManager(_)));
     assert_eq!(launch(created.unwrap_or_else(|| panic!("{steps:?}"))).savepoint, Some(savepoint));
 
     let mut namespace = Namespace::open(&format!("{BY_WEIR}/preflight-failed"));
     let before = namespace.status().reconciliation_status.clone();
     namespace.edit(|it| it["spec"]["image"] = "flink:1.20".into());
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     assert!(steps.is_empty(), "{steps:?}");
     assert_eq!(namespace.holding("Ready").0, "Running");
     assert_eq!(namespace.status().reconciliation_status, before);
@@ -277,7 +277,7 @@ fn an_earlier_weirs_upgrade_goes_on_and_its_waiting_edit_can_be_taken_back() {
 fn an_edit_that_needs_no_restart_rewrites_both_of_an_earlier_weirs_records() {
     let mut namespace = Namespace::open(&format!("{BY_WEIR}/running-with-autoscaler"));
     namespace.edit(|it| it["spec"]["ingress"] = json!({ "template": "example.com" }));
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     assert!(matches!(steps[..], [Step::PutIngress(_)]), "{steps:?}");
     let record = namespace.status().reconciliation_status.as_ref().unwrap();
     assert_eq!(record.last_reconciled_spec, record.last_stable_spec);
@@ -297,9 +297,9 @@ fn a_pod_template_that_the_record_spells_differently_is_no_edit() {
     let record = namespace.resource.status.as_mut().unwrap().reconciliation_status.as_mut().unwrap();
     (record.last_reconciled_spec, record.last_stable_spec) = (Some(text.clone()), Some(text));
     let before = record.clone();
-    for pass in 0..3 {
-        let steps = namespace.pass();
-        assert!(steps.is_empty() && namespace.wrote == (pass == 0), "{steps:?}");
+    for round in 0..3 {
+        let steps = namespace.reconcile();
+        assert!(steps.is_empty() && namespace.wrote == (round == 0), "{steps:?}");
     }
     assert_eq!(namespace.status().reconciliation_status, Some(before));
 }
@@ -311,7 +311,7 @@ fn the_autoscalers_config_map_gets_the_name_labels_and_owner_that_apaches_operat
     let recorded = map.metadata.clone();
     (map.metadata.labels, map.metadata.owner_references) = (None, None);
     namespace.edit(|it| it["spec"]["job"]["autoscalerResetNonce"] = 1.into());
-    let [Step::PutAutoscalerState(written)] = &namespace.pass()[..] else { panic!("the state is not written") };
+    let [Step::PutAutoscalerState(written)] = &namespace.reconcile()[..] else { panic!("the state is not written") };
     assert_eq!(written.metadata, recorded);
 }
 
@@ -320,10 +320,10 @@ fn a_settled_resource_gets_no_step_and_keeps_its_record() {
     for (case, reason) in SETTLED {
         let mut namespace = Namespace::open(case);
         let before = namespace.status().clone();
-        for pass in 0..3 {
-            let steps = namespace.pass();
+        for round in 0..3 {
+            let steps = namespace.reconcile();
             assert!(steps.is_empty(), "{case}: {steps:?}");
-            assert_eq!(namespace.wrote, pass == 0, "{case}: only the new conditions are worth a write");
+            assert_eq!(namespace.wrote, round == 0, "{case}: only the new conditions are worth a write");
         }
         let after = namespace.status();
         assert_eq!(namespace.holding("Ready").0, reason, "{case}");
@@ -342,12 +342,12 @@ fn an_edit_keeps_the_autoscalers_decision_and_a_reset_wipes_it() {
     };
     let decided = overrides(&namespace);
     namespace.edit(|it| it["spec"]["ingress"] = json!({ "template": "example.com" }));
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     assert!(matches!(steps[..], [Step::PutIngress(_)]), "{steps:?}");
     assert!(decided.is_string() && overrides(&namespace) == decided);
 
     namespace.edit(|it| it["spec"]["job"]["autoscalerResetNonce"] = 1.into());
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     assert!(
         matches!(&steps[..], [Step::PutAutoscalerState(map)] if map.data.as_ref().unwrap().is_empty()),
         "{steps:?}"
@@ -362,7 +362,7 @@ fn a_last_state_upgrade_or_suspension_goes_on_from_its_metadata() {
             namespace.edit(|it| it["spec"]["job"]["state"] = "running".into());
         }
         let job_id = namespace.status().job_status.as_ref().unwrap().job_id.clone();
-        let steps = namespace.pass();
+        let steps = namespace.reconcile();
         let [Step::RemoveJobGraphs(_), create] = &steps[..] else { panic!("{case}: {steps:?}") };
         assert_eq!(launch(create).savepoint.as_deref(), Some("KUBERNETES_OPERATOR_LAST_STATE"));
         assert_eq!(launch(create).job_id, job_id);
@@ -377,11 +377,11 @@ fn a_savepoint_upgrade_or_suspension_goes_on_from_its_savepoint() {
             namespace.edit(|it| it["spec"]["job"]["state"] = "running".into());
         }
         let job = namespace.status().job_status.clone().unwrap();
-        let steps = namespace.pass();
+        let steps = namespace.reconcile();
         assert!(matches!(steps[..], [Step::Delete { role: Role::JobManager, .. }]), "{case}: {steps:?}");
 
         namespace.deployments.clear();
-        let steps = namespace.pass();
+        let steps = namespace.reconcile();
         let [Step::DeleteHa(_), create] = &steps[..] else { panic!("{case}: {steps:?}") };
         assert_eq!(launch(create).savepoint, Some(job.upgrade_savepoint_path.unwrap()));
         assert_ne!(launch(create).job_id, job.job_id);
@@ -392,15 +392,15 @@ fn a_savepoint_upgrade_or_suspension_goes_on_from_its_savepoint() {
 fn a_number_out_of_range_is_reported_and_holds_no_deletion_up() {
     let mut namespace = Namespace::open("savepoint-running-with-snapshots");
     namespace.edit(|it| it["spec"]["job"]["parallelism"] = 99_999_999_999_i64.into());
-    assert!(namespace.pass().is_empty());
+    assert!(namespace.reconcile().is_empty());
     let (reason, message) = namespace.holding("Stalled");
     assert!(reason == "ValidationError" && message.contains("spec.job.parallelism"), "{reason}: {message}");
 
     let now = namespace.now;
     namespace.edit(|it| it["metadata"]["deletionTimestamp"] = json!(now));
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     assert!(matches!(steps[..], [Step::Flink(_, FlinkStep::Cancel { .. })]), "{steps:?}");
     namespace.deployments.clear();
-    let steps = namespace.pass();
+    let steps = namespace.reconcile();
     assert!(matches!(steps.last(), Some(Step::RemoveFinalizer)), "{steps:?}");
 }

@@ -118,7 +118,7 @@ fn warn_of_ignored(old: &OperatorConfig, new: &OperatorConfig) {
 
 fn needing_restart<'a>(old: &'a OperatorConfig, new: &'a OperatorConfig) -> Vec<&'a str> {
     let is_read_once = |key: &&str| {
-        // Whether Ingresses are watched is settled at start-up, although each pass reads the setting too.
+        // Whether Ingresses are watched is settled at start-up, although each reconcile reads the setting too.
         *key == settings::MANAGE_INGRESS.name()
             || key.starts_with(settings::REPORTERS)
             || settings::find(key).is_some_and(|setting| setting.scope == Scope::Startup)

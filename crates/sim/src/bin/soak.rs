@@ -1,4 +1,4 @@
-//! Plays random histories on every core: `soak [COUNT [FIRST_SEED]]`. With a count of 1, a failure shows its whole trace.
+//! Runs random histories on every core: `soak [COUNT [FIRST_SEED]]`. With a count of 1, a failure shows its whole trace.
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,8 +19,8 @@ fn main() -> ExitCode {
         }
     };
 
-    let (started, next, played, failures) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(0), AtomicU64::new(0));
-    let play = || {
+    let (started, next, finished, failures) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(0), AtomicU64::new(0));
+    let work = || {
         while let index = next.fetch_add(1, Ordering::Relaxed)
             && index < count
             && failures.load(Ordering::Relaxed) < MAX_FAILURES
@@ -29,18 +29,18 @@ fn main() -> ExitCode {
                 failures.fetch_add(1, Ordering::Relaxed);
                 if count == 1 { println!("{broken:#}") } else { println!("{broken}\n") }
             }
-            if (played.fetch_add(1, Ordering::Relaxed) + 1).is_multiple_of(100_000) {
-                eprintln!("{} histories after {:.0?}", played.load(Ordering::Relaxed), started.elapsed());
+            if (finished.fetch_add(1, Ordering::Relaxed) + 1).is_multiple_of(100_000) {
+                eprintln!("{} histories after {:.0?}", finished.load(Ordering::Relaxed), started.elapsed());
             }
         }
     };
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(play);
+            scope.spawn(work);
         }
     });
 
-    let (played, failures) = (played.into_inner(), failures.into_inner());
-    println!("{played} histories in {:.0?}, {failures} with a broken promise", started.elapsed());
+    let (finished, failures) = (finished.into_inner(), failures.into_inner());
+    println!("{finished} histories in {:.0?}, {failures} with a broken promise", started.elapsed());
     if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -166,43 +166,43 @@ impl Job {
     }
 
     /// Returns whether the job could not be set up.
-    pub fn tick(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) -> bool {
-        let now = ground.now;
+    pub fn tick(&mut self, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) -> bool {
+        let now = truth.now;
         while let Some(index) = self.triggers.iter().position(|it| it.result.is_none() && it.due <= now) {
-            self.complete_trigger(index, config, ha, ground);
+            self.complete_trigger(index, config, ha, truth);
         }
         if self.next.take_if(|next| *next <= now).is_none() {
             return false;
         }
         match self.state {
-            JobState::Initializing => return !self.set_up(config, ha, ground),
+            JobState::Initializing => return !self.set_up(config, ha, truth),
             JobState::Restarting if config.adaptive => self.await_resources(true, now),
-            JobState::Created | JobState::Restarting => self.run_tasks(ground),
-            JobState::Running if !self.tasks_run => self.run_tasks(ground),
-            JobState::Running => self.work(config, ha, ground),
-            JobState::Cancelling => self.end(JobState::Canceled, config, ha, ground),
+            JobState::Created | JobState::Restarting => self.run_tasks(truth),
+            JobState::Running if !self.tasks_run => self.run_tasks(truth),
+            JobState::Running => self.work(config, ha, truth),
+            JobState::Cancelling => self.end(JobState::Canceled, config, ha, truth),
             // The metadata is cleaned up a moment after the job has ended.
             _ => drop(ha.jobs.remove(&self.program.id)),
         }
         false
     }
 
-    fn set_up(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) -> bool {
+    fn set_up(&mut self, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) -> bool {
         let program = self.program.clone();
         let entry = ha.jobs.get_mut(&program.id).filter(|_| config.high_availability);
         let recovered = entry.as_ref().and_then(|entry| entry.checkpoint.clone());
         if recovered.is_some() && entry.as_ref().is_some_and(|entry| entry.version != config.version) {
-            ground.trace.fail("No silent state loss", format_args!("metadata was carried to another Flink version"));
+            truth.trace.fail("No silent state loss", format_args!("metadata was carried to another Flink version"));
         }
         if recovered.is_none() {
-            ground.lines.rewinds(&program);
+            truth.lines.rewinds(&program);
         }
         let wanted = recovered.as_ref().map(|record| &*record.path).or(program.savepoint.as_deref());
-        let found = wanted.map(|path| ground.storage.read(path).cloned());
+        let found = wanted.map(|path| truth.storage.read(path).cloned());
         self.owned = recovered.map(|record| record.path).filter(|path| path.contains(&program.id));
         if program.build == Build::Crashes || found == Some(None) {
             self.setup_failed = true;
-            self.end(JobState::Failed, config, ha, ground);
+            self.end(JobState::Failed, config, ha, truth);
             return false;
         }
         self.restored = found.flatten();
@@ -210,7 +210,7 @@ impl Job {
         if let Some(entry) = entry {
             entry.checkpoint = self.restored.clone();
         }
-        self.await_resources(config.adaptive, ground.now);
+        self.await_resources(config.adaptive, truth.now);
         true
     }
 
@@ -220,46 +220,46 @@ impl Job {
         self.next = Some(now + 3 * SECOND);
     }
 
-    fn run_tasks(&mut self, ground: &mut GroundTruth) {
-        if ground.now < ground.cut_off_until {
-            self.next = Some(ground.cut_off_until + 3 * SECOND);
+    fn run_tasks(&mut self, truth: &mut GroundTruth) {
+        if truth.now < truth.cut_off_until {
+            self.next = Some(truth.cut_off_until + 3 * SECOND);
             return;
         }
         if self.lineage.is_none() {
-            ground.lines.started(&self.program, self.restored.as_ref(), ground.now, &mut ground.trace);
-            self.lineage = Some(self.restored.as_ref().map_or_else(|| ground.storage.new_lineage(), |it| it.lineage));
+            truth.lines.started(&self.program, self.restored.as_ref(), truth.now, &mut truth.trace);
+            self.lineage = Some(self.restored.as_ref().map_or_else(|| truth.storage.new_lineage(), |it| it.lineage));
         }
         (self.state, self.has_graph, self.tasks_run) = (JobState::Running, true, true);
         // The first checkpoint comes after a random part of the interval.
-        self.next = Some(ground.now + if self.program.build == Build::Batch { 8 * SECOND } else { 2 * SECOND });
+        self.next = Some(truth.now + if self.program.build == Build::Batch { 8 * SECOND } else { 2 * SECOND });
     }
 
-    fn work(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) {
-        self.next = Some(ground.now + CHECKPOINT_INTERVAL);
+    fn work(&mut self, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) {
+        self.next = Some(truth.now + CHECKPOINT_INTERVAL);
         match self.program.build {
-            Build::Batch => self.end(JobState::Finished, config, ha, ground),
-            Build::Restarts => self.restart(4 * SECOND, ground.now),
-            Build::Fails if self.checkpoints >= 2 => self.end(JobState::Failed, config, ha, ground),
+            Build::Batch => self.end(JobState::Finished, config, ha, truth),
+            Build::Restarts => self.restart(4 * SECOND, truth.now),
+            Build::Fails if self.checkpoints >= 2 => self.end(JobState::Failed, config, ha, truth),
             _ if self.triggers.iter().any(|it| it.purpose == Purpose::Stop && it.result.is_none()) => {}
-            _ => drop(self.checkpoint(config, ha, ground)),
+            _ => drop(self.checkpoint(config, ha, truth)),
         }
     }
 
-    fn write(&mut self, path: String, ground: &mut GroundTruth) -> Record {
+    fn write(&mut self, path: String, truth: &mut GroundTruth) -> Record {
         self.next_id += 1;
-        ground.storage.write(path, self.next_id - 1, ground.now, self.lineage.unwrap_or_default())
+        truth.storage.write(path, self.next_id - 1, truth.now, self.lineage.unwrap_or_default())
     }
 
-    pub fn checkpoint(&mut self, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) -> Record {
-        let record = self.write(format!("/cp/{}/chk-{}", self.program.id, self.next_id), ground);
+    pub fn checkpoint(&mut self, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) -> Record {
+        let record = self.write(format!("/cp/{}/chk-{}", self.program.id, self.next_id), truth);
         if let Some(subsumed) = self.owned.replace(record.path.clone()).filter(|path| *path != record.path) {
-            ground.storage.delete(&subsumed);
+            truth.storage.delete(&subsumed);
         }
         if config.high_availability {
             let entry = ha.jobs.entry(self.program.id.clone()).or_default();
             (entry.checkpoint, entry.version) = (Some(record.clone()), config.version);
         }
-        ground.lines.advanced(&self.program, &record, true);
+        truth.lines.advanced(&self.program, &record, true);
         self.checkpoints += 1;
         self.previous = self.completed.replace(record.clone());
         record
@@ -273,9 +273,9 @@ impl Job {
         }
     }
 
-    fn complete_trigger(&mut self, index: usize, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) {
+    fn complete_trigger(&mut self, index: usize, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) {
         if !self.tasks_run
-            || ground.storage.savepoints_fail
+            || truth.storage.savepoints_fail
             || matches!(self.program.build, Build::Batch | Build::Restarts)
         {
             self.triggers[index].result = Some(None);
@@ -284,19 +284,19 @@ impl Job {
         if self.triggers[index].purpose == Purpose::Checkpoint {
             // Nothing is checkpointed behind the savepoint that stops a job.
             let stopping = self.triggers.iter().any(|it| it.purpose == Purpose::Stop && it.result.is_none());
-            self.triggers[index].result = Some((!stopping).then(|| self.checkpoint(config, ha, ground).path));
+            self.triggers[index].result = Some((!stopping).then(|| self.checkpoint(config, ha, truth).path));
             return;
         }
-        ground.storage.savepoints_taken += 1;
-        let record = self.write(format!("/sp/savepoint-{}", ground.storage.savepoints_taken), ground);
-        ground.trace.note(ground.now, format_args!("flink     wrote {}", record.path));
+        truth.storage.savepoints_taken += 1;
+        let record = self.write(format!("/sp/savepoint-{}", truth.storage.savepoints_taken), truth);
+        truth.trace.note(truth.now, format_args!("flink     wrote {}", record.path));
         let stops = self.triggers[index].purpose == Purpose::Stop;
         // Only a savepoint that stops the job commits its output, so only that one outdates the checkpoints.
-        ground.lines.advanced(&self.program, &record, stops);
+        truth.lines.advanced(&self.program, &record, stops);
         self.triggers[index].result = Some(Some(record.path.clone()));
         self.savepoint = Some(record);
         if stops {
-            self.end(JobState::Finished, config, ha, ground);
+            self.end(JobState::Finished, config, ha, truth);
         }
     }
 
@@ -309,22 +309,22 @@ impl Job {
         }
     }
 
-    pub fn cancel(&mut self, ground: &GroundTruth) {
+    pub fn cancel(&mut self, truth: &GroundTruth) {
         if !self.state.is_terminal() && self.state != JobState::Cancelling {
             let hangs = self.tasks_run && self.program.build == Build::Hangs;
             (self.state, self.tasks_run) = (JobState::Cancelling, false);
-            let usual = if ground.cancels_at_once { QUICK_CANCELLATION } else { SECOND };
-            self.next = Some(ground.now + if hangs { TASK_CANCELLATION_TIMEOUT } else { usual });
+            let usual = if truth.cancels_at_once { QUICK_CANCELLATION } else { SECOND };
+            self.next = Some(truth.now + if hangs { TASK_CANCELLATION_TIMEOUT } else { usual });
         }
     }
 
-    pub fn end(&mut self, state: JobState, config: &Config, ha: &mut Ha, ground: &mut GroundTruth) {
-        ground.trace.note(ground.now, format_args!("flink     job {:.6} is {state}", self.program.id));
-        (self.state, self.tasks_run, self.ended) = (state, false, Some(ground.now));
+    pub fn end(&mut self, state: JobState, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) {
+        truth.trace.note(truth.now, format_args!("flink     job {:.6} is {state}", self.program.id));
+        (self.state, self.tasks_run, self.ended) = (state, false, Some(truth.now));
         if let Some(owned) = self.owned.take().filter(|_| state == JobState::Finished || !self.program.retained) {
-            ground.storage.delete(&owned);
+            truth.storage.delete(&owned);
         }
-        self.next = config.high_availability.then_some(ground.now + SECOND / 3);
+        self.next = config.high_availability.then_some(truth.now + SECOND / 3);
         if config.high_availability {
             ha.results.insert((config.result_store.clone(), self.program.id.clone()));
         }

@@ -102,13 +102,13 @@ impl JobManager {
         self.jobs.iter().filter_map(Job::next_event).chain(self.starts_at).chain(self.exits_at).min()
     }
 
-    pub fn tick(&mut self, ha: &mut Ha, ground: &mut GroundTruth) {
-        let now = ground.now;
+    pub fn tick(&mut self, ha: &mut Ha, truth: &mut GroundTruth) {
+        let now = truth.now;
         if self.starts_at.take_if(|at| *at <= now).is_some() {
-            self.start(ha, ground);
+            self.start(ha, truth);
         }
         for job in &mut self.jobs {
-            let fatal = job.tick(&self.config, ha, ground);
+            let fatal = job.tick(&self.config, ha, truth);
             if fatal && self.config.application.is_some() {
                 self.exits_at = Some(now + SECOND / 2);
             }
@@ -116,7 +116,7 @@ impl JobManager {
         self.jobs.retain(|job| job.ended.is_none_or(|ended| now < ended + JOB_STORE_EXPIRY));
     }
 
-    fn start(&mut self, ha: &mut Ha, ground: &mut GroundTruth) {
+    fn start(&mut self, ha: &mut Ha, truth: &mut GroundTruth) {
         let config = self.config.clone();
         let has_result = |ha: &Ha, id: &str| ha.results.contains(&(config.result_store.clone(), id.into()));
         let mut application = config.application.clone();
@@ -129,8 +129,8 @@ impl JobManager {
             let by_name = config.version == Some(FlinkVersion::V2_3) && !recovered.is_empty();
             match application.as_mut().filter(|program| by_name && program.build == Build::Renames) {
                 // The recovered jobs stay in the metadata, unlisted, for a `main` that never asks for them.
-                Some(program) => *program = Arc::new(program.renamed((ground.now as i32).wrapping_mul(0x3779_b1b1))),
-                None => self.jobs.extend(recovered.into_iter().map(|program| Job::new(program, ground.now))),
+                Some(program) => *program = Arc::new(program.renamed((truth.now as i32).wrapping_mul(0x3779_b1b1))),
+                None => self.jobs.extend(recovered.into_iter().map(|program| Job::new(program, truth.now))),
             }
         }
         let Some(program) = application.filter(|_| self.jobs.is_empty()) else { return };
@@ -138,10 +138,10 @@ impl JobManager {
             return;
         }
         if program.build == Build::Throws {
-            self.jobs.push(Job::failed_main(program, ground.now));
+            self.jobs.push(Job::failed_main(program, truth.now));
         } else {
-            ground.lines.rewinds(&program);
-            self.submit(program, ha, ground.now);
+            truth.lines.rewinds(&program);
+            self.submit(program, ha, truth.now);
         }
     }
 

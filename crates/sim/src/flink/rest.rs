@@ -29,13 +29,13 @@ fn failure(message: &str) -> Failure {
 }
 
 impl JobManager {
-    pub fn answer(&self, query: &FlinkQuery, ground: &GroundTruth) -> Result<FlinkAnswer, RestError> {
+    pub fn answer(&self, query: &FlinkQuery, truth: &GroundTruth) -> Result<FlinkAnswer, RestError> {
         let job = |id: &str| self.jobs.iter().find(|job| job.program.id == id).ok_or_else(not_found);
         Ok(match query {
             FlinkQuery::Release => FlinkAnswer::Release(Release { version: "1.20.3".into(), revision: "model".into() }),
             FlinkQuery::Registered => FlinkAnswer::Registered(self.jobs.iter().any(|job| job.tasks_run).into()),
             FlinkQuery::Jobs => {
-                let listed = |job: &&Job| job.state.is_terminal() || ground.now >= ground.muted_until;
+                let listed = |job: &&Job| job.state.is_terminal() || truth.now >= truth.muted_until;
                 FlinkAnswer::Jobs(self.jobs.iter().filter(listed).map(Job::overview).collect())
             }
             FlinkQuery::Failure(id) => {
@@ -48,10 +48,10 @@ impl JobManager {
                 let exception = |time| Exception { time, failure: failure("a task failed"), ..Default::default() };
                 FlinkAnswer::Exceptions(job(id)?.last_exception.map(exception).into_iter().collect())
             }
-            FlinkQuery::Checkpoints(id) => FlinkAnswer::Checkpoints(job(id)?.statistics(ground)?),
+            FlinkQuery::Checkpoints(id) => FlinkAnswer::Checkpoints(job(id)?.statistics(truth)?),
             FlinkQuery::FinalCheckpoints(id) => {
-                let settled = |job: &&Job| job.ended.is_some_and(|ended| ground.now > ended + CACHE);
-                FlinkAnswer::Checkpoints(Some(job(id)?).filter(settled).ok_or_else(stale)?.statistics(ground)?)
+                let settled = |job: &&Job| job.ended.is_some_and(|ended| truth.now > ended + CACHE);
+                FlinkAnswer::Checkpoints(Some(job(id)?).filter(settled).ok_or_else(stale)?.statistics(truth)?)
             }
             FlinkQuery::Checkpointing(id) => {
                 let program = &job(id)?.program;
@@ -64,7 +64,7 @@ impl JobManager {
                 let job = job(id)?;
                 FlinkAnswer::Counters(JobCounters { restarts: job.restarts, completed_checkpoints: job.checkpoints })
             }
-            FlinkQuery::JobMetrics { job: id, .. } => FlinkAnswer::JobMetrics(job(id)?.metrics(ground)),
+            FlinkQuery::JobMetrics { job: id, .. } => FlinkAnswer::JobMetrics(job(id)?.metrics(truth)),
             FlinkQuery::Requirements(id) => {
                 let bounds = Bounds { lower: 1, upper: job(id)?.parallelism };
                 FlinkAnswer::Requirements(self.config.adaptive.then(|| [(VERTEX.into(), bounds)].into()))
@@ -74,23 +74,23 @@ impl JobManager {
                 FlinkAnswer::Parallelism(job.has_graph.then(|| (VERTEX.into(), job.parallelism)).into_iter().collect())
             }
             FlinkQuery::Savepoint { job: id, trigger_id } => FlinkAnswer::Savepoint(
-                job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, ground.now, str::to_owned)),
+                job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, truth.now, str::to_owned)),
             ),
             FlinkQuery::Checkpoint { job: id, trigger_id } => {
                 let number = |path: &str| path.rsplit('-').next().and_then(|id| id.parse().ok()).unwrap_or(0);
                 FlinkAnswer::Checkpoint(
-                    job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, ground.now, number)),
+                    job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, truth.now, number)),
                 )
             }
             FlinkQuery::CheckpointPath { job: id, id: number } => {
-                job(id)?.statistics(ground)?.completed.filter(|it| it.id >= *number).ok_or_else(stale)?;
+                job(id)?.statistics(truth)?.completed.filter(|it| it.id >= *number).ok_or_else(stale)?;
                 FlinkAnswer::CheckpointPath(Some(format!("/cp/{id}/chk-{number}")))
             }
         })
     }
 
-    pub fn obey(&mut self, step: &FlinkStep, ground: &mut GroundTruth) -> Result<(), RestError> {
-        let now = ground.now;
+    pub fn obey(&mut self, step: &FlinkStep, truth: &mut GroundTruth) -> Result<(), RestError> {
+        let now = truth.now;
         match step {
             FlinkStep::Stop { job, request, .. } => self.job(job)?.trigger(&request.trigger_id, Purpose::Stop, now),
             FlinkStep::Savepoint { job, request } => {
@@ -99,8 +99,8 @@ impl JobManager {
             FlinkStep::Checkpoint { job, trigger_id, .. } => {
                 self.job(job)?.trigger(trigger_id, Purpose::Checkpoint, now)
             }
-            FlinkStep::Dispose { path } => ground.storage.delete(path),
-            FlinkStep::Cancel { job } => self.job(job)?.cancel(ground),
+            FlinkStep::Dispose { path } => truth.storage.delete(path),
+            FlinkStep::Cancel { job } => self.job(job)?.cancel(truth),
             FlinkStep::Rescale { job, requirements } => self.job(job)?.parallelism = requirements[VERTEX].upper,
         }
         Ok(())
@@ -125,11 +125,11 @@ impl Job {
     }
 
     /// The algorithm has a model of its own. Here a job either has no metrics, or needs all the tasks that it may have.
-    fn metrics(&self, ground: &GroundTruth) -> JobMetrics {
-        if !ground.overloaded {
+    fn metrics(&self, truth: &GroundTruth) -> JobMetrics {
+        if !truth.overloaded {
             return JobMetrics::default();
         }
-        let (rate, age) = (100.0 * f64::from(self.parallelism), (ground.now - self.started) as f64 / 1000.0);
+        let (rate, age) = (100.0 * f64::from(self.parallelism), (truth.now - self.started) as f64 / 1000.0);
         let vertex = VertexMetrics {
             id: VERTEX.into(),
             parallelism: self.parallelism.unsigned_abs(),
@@ -145,7 +145,7 @@ impl Job {
         JobMetrics { running_since: Some(self.started), vertices: vec![vertex], slots_used: None, memory: Some(memory) }
     }
 
-    fn statistics(&self, ground: &GroundTruth) -> Result<Checkpoints, RestError> {
+    fn statistics(&self, truth: &GroundTruth) -> Result<Checkpoints, RestError> {
         if !self.has_graph && !self.main_failed {
             return Err(if self.ended.is_some() { RestError::Forgotten } else { stale() });
         }
@@ -154,9 +154,9 @@ impl Job {
             path: Some(record.path.to_string()),
             time: record.time,
             size: 1000 + record.id.unsigned_abs(),
-            discarded: ground.storage.read(&record.path).is_none(),
+            discarded: truth.storage.read(&record.path).is_none(),
         };
-        let cached = |record: &&Record| ground.now >= record.time + CACHE;
+        let cached = |record: &&Record| truth.now >= record.time + CACHE;
         Ok(Checkpoints {
             completed: self.completed.iter().chain(&self.previous).find(cached).map(snapshot),
             // Flink does not notice that a savepoint has been disposed of.

@@ -16,7 +16,7 @@ const NO_HA: Action = Edit(|it| it.high_availability = false);
 const RESTARTING_GREEN: [Action; 3] =
     [Latency(3000), RESTARTING, Until(|it| it.blue_green.starts_with("ACTIVE_GREEN"))];
 
-fn play(manifest: Manifest, story: impl IntoIterator<Item = Action>) -> Scenario {
+fn scenario(manifest: Manifest, story: impl IntoIterator<Item = Action>) -> Scenario {
     Scenario::new(manifest).then(story)
 }
 
@@ -35,7 +35,8 @@ fn recovers(scenario: Scenario) -> Outcome {
 
 #[test]
 fn a_hand_over_from_a_side_that_keeps_restarting_stalls_with_a_way_out() {
-    let waiting = play(Manifest::blue_green(Savepoint).with_ha(), RESTARTING_GREEN.into_iter().chain([Edit(release)]));
+    let waiting =
+        scenario(Manifest::blue_green(Savepoint).with_ha(), RESTARTING_GREEN.into_iter().chain([Edit(release)]));
     assert!(told(&waiting).messages("SavepointError").iter().any(|it| it.contains("To switch without it")));
     recovers(waiting);
 }
@@ -43,20 +44,20 @@ fn a_hand_over_from_a_side_that_keeps_restarting_stalls_with_a_way_out() {
 #[test]
 fn so_does_one_from_a_side_that_its_health_check_keeps_restarting() {
     let manifest = Manifest::blue_green(LastState).with(Manifest::HEALTH_CHECK).with(Manifest::PREFER_CANCEL);
-    recovers(play(Manifest { elastic: true, ..manifest }, RESTARTING_GREEN.into_iter().chain([Edit(release)])));
+    recovers(scenario(Manifest { elastic: true, ..manifest }, RESTARTING_GREEN.into_iter().chain([Edit(release)])));
 }
 
 #[test]
 fn a_side_that_can_take_no_last_savepoint_holds_no_deletion_up_for_good() {
     let manifest = Manifest::blue_green(LastState).with(Manifest::SAVEPOINT_ON_DELETION);
     let green_runs = Until(|it| it.running.as_ref().is_some_and(|(image, _)| image.contains("Restarts")));
-    assert_eq!(told(&play(manifest, [RESTARTING, green_runs, Delete, Wait(120)])).outcome.running, None);
+    assert_eq!(told(&scenario(manifest, [RESTARTING, green_runs, Delete, Wait(120)])).outcome.running, None);
 }
 
 #[test]
 fn a_failed_side_that_has_lost_its_checkpoints_can_be_replaced() {
     let manifest = Manifest::blue_green(Savepoint).with_ha().with(Manifest::NO_RETENTION);
-    let failed = play(manifest, [Edit(|it| it.build = Build::Fails), Wait(120)]);
+    let failed = scenario(manifest, [Edit(|it| it.build = Build::Fails), Wait(120)]);
     assert_eq!(told(&failed.then([Repair])).outcome.reason, "Running");
 }
 
@@ -64,14 +65,14 @@ fn a_failed_side_that_has_lost_its_checkpoints_can_be_replaced() {
 fn the_ingress_may_flee_from_a_new_side_that_is_deleted() {
     let is_routed = Until(|it| it.blue_green.ends_with("Ingress: green"));
     let story = [Edit(release), is_routed, DeleteJobManager(true), Wait(1), Revert];
-    let outcome = told(&play(Manifest::blue_green(Stateless).with_ha(), story).then([Repair])).outcome;
+    let outcome = told(&scenario(Manifest::blue_green(Stateless).with_ha(), story).then([Repair])).outcome;
     assert_eq!(outcome.reason, "Running");
 }
 
 #[test]
 fn a_restored_side_whose_savepoint_fails_is_sent_back_to_where_it_started() {
     let manifest = Manifest::job(Savepoint).with(Manifest::NO_FALLBACK);
-    let restored = play(manifest, [RESTARTING, Wait(40)]).then([SavepointsFail(true), Edit(release)]);
+    let restored = scenario(manifest, [RESTARTING, Wait(40)]).then([SavepointsFail(true), Edit(release)]);
     let errors = told(&restored).messages("SavepointError").join("\n");
     assert!(errors.contains("initialSavepointPath to /sp/savepoint-1") && !errors.contains("stateless"), "{errors}");
     recovers(restored);
@@ -89,7 +90,7 @@ fn a_rollback_that_loses_its_job_manager_can_still_move_to_another_flink() {
         Inject(Call::StoreStatus, Crash(370_000)),
         Edit(|it| it.version = V2_2),
     ];
-    recovers(play(Manifest { elastic: true, ..manifest }, story));
+    recovers(scenario(Manifest { elastic: true, ..manifest }, story));
 }
 
 /// The job completes its first checkpoint while its JobManager shuts down, and the only record of that is then erased.
@@ -105,7 +106,7 @@ fn metadata_that_was_erased_during_a_shutdown_is_not_trusted() {
             Wait(100),
             DeleteHaMetadata,
         ];
-        told(&play(manifest, story)).outcome.reason
+        told(&scenario(manifest, story)).outcome.reason
     };
     let reasons: Vec<_> = (4..12).map(reason).collect();
     assert!(reasons.contains(&"RestoreFailed".into()), "{reasons:?}");
@@ -114,13 +115,13 @@ fn metadata_that_was_erased_during_a_shutdown_is_not_trusted() {
 #[test]
 fn a_redeploy_that_is_reverted_across_a_crash_of_the_job_manager_keeps_the_state() {
     let manifest = Manifest::job(LastState).with_ha().with(Manifest::PREFER_CANCEL);
-    recovers(play(manifest, [Redeploy, CrashJobManager, Wait(7), Revert]));
+    recovers(scenario(manifest, [Redeploy, CrashJobManager, Wait(7), Revert]));
 }
 
 #[test]
 fn a_session_job_whose_metadata_is_erased_as_it_recovers_is_flinks_own_rewind() {
     let story = [KillJobManagerPod, Wait(4), DeleteHaMetadata, Wait(2), Edit(release)];
-    let erased = play(Manifest::session_job(LastState).with_ha().with(Manifest::NO_RETENTION), story);
+    let erased = scenario(Manifest::session_job(LastState).with_ha().with(Manifest::NO_RETENTION), story);
     assert_eq!(told(&erased.then([Repair])).outcome.reason, "Running");
 }
 
@@ -128,7 +129,7 @@ fn a_session_job_whose_metadata_is_erased_as_it_recovers_is_flinks_own_rewind() 
 fn a_sessions_jobs_are_removed_from_a_store_that_it_leaves_between_two_runs() {
     let restart = [Deny(StepKind::CreateJobManager), Edit(|it| it.cluster_nonce = Some(1)), Wait(8), NO_HA, AllowAll];
     let returned =
-        play(Manifest::session_job(Stateless).with_ha(), restart).then_edit(|it| it.high_availability = true);
+        scenario(Manifest::session_job(Stateless).with_ha(), restart).then_edit(|it| it.high_availability = true);
     assert_eq!(told(&returned).outcome.runs, 3);
 }
 
@@ -142,7 +143,7 @@ fn an_old_spec_that_has_to_run_first_and_cannot_names_the_way_out() {
         vec![REFUSED, Wait(5), suspend, Wait(60), NO_HA, resume],
         vec![Edit(|it| it.settings.push(Manifest::NO_PREFLIGHT)), REFUSED, Wait(30), NO_HA],
     ] {
-        let blocked = play(Manifest::job(LastState).with_ha(), story);
+        let blocked = scenario(Manifest::job(LastState).with_ha(), story);
         let message = told(&blocked).message;
         assert!(message.contains("the old spec has to run first"), "{message}");
         recovers(blocked);
@@ -151,7 +152,7 @@ fn an_old_spec_that_has_to_run_first_and_cannot_names_the_way_out() {
 
 #[test]
 fn one_failed_call_does_not_repeat_a_failed_checks_verdict_for_a_later_edit() {
-    let held = play(Manifest::session_job(Savepoint), [Edit(|it| it.build = Build::Missing)]);
+    let held = scenario(Manifest::session_job(Savepoint), [Edit(|it| it.build = Build::Missing)]);
     let suspended = held.then([Inject(Call::JOBS, Fail), Edit(|it| it.suspended = true)]);
     assert_eq!(told(&suspended).outcome.reason, "Suspended");
     recovers(suspended);
@@ -160,7 +161,7 @@ fn one_failed_call_does_not_repeat_a_failed_checks_verdict_for_a_later_edit() {
 #[test]
 fn a_held_job_that_fails_by_itself_is_not_held_any_longer() {
     let story = [Edit(|it| it.build = Build::Fails), Until(|it| it.runs == 2), Wait(5), REFUSED, Wait(60)];
-    let failed = play(Manifest::job(LastState).with_ha(), story);
+    let failed = scenario(Manifest::job(LastState).with_ha(), story);
     assert_eq!(told(&failed).outcome.reason, "Error");
     recovers(failed);
 }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::registration::{Registration, Wanted};
 use crate::tls::{PemFiles, Serving};
-use crate::upkeep::Chore;
+use crate::upkeep::PeriodicTask;
 
 const CONFIGURATIONS: [&str; 2] = ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"];
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::Serving;
-use crate::upkeep::Chore;
+use crate::upkeep::PeriodicTask;
 
 pub(crate) struct PemFiles {
     pub certificate: PathBuf,
@@ -15,7 +15,7 @@ pub(crate) struct PemFiles {
 }
 
 // Reading by path each time also follows the symbolic links that the kubelet swaps.
-impl Chore for PemFiles {
+impl PeriodicTask for PemFiles {
     async fn run(&mut self) -> anyhow::Result<()> {
         let (chain, key) = (read(&self.certificate).await?, read(&self.key).await?);
         self.serving.swap(&chain, &key, None).with_context(|| {

@@ -11,7 +11,7 @@ use kube::{Api, Client};
 use super::Serving;
 use super::authority::Credentials;
 use crate::installation::{Installation, Owner};
-use crate::upkeep::{Chore, converge};
+use crate::upkeep::{PeriodicTask, converge};
 
 pub(crate) struct CertificateSecret {
     secrets: Api<Secret>,
@@ -33,7 +33,7 @@ impl CertificateSecret {
     }
 }
 
-impl Chore for CertificateSecret {
+impl PeriodicTask for CertificateSecret {
     async fn run(&mut self) -> anyhow::Result<()> {
         let Installation { namespace, name, .. } = &self.installation;
         self.owner.refresh(&self.deployments, name).await?;

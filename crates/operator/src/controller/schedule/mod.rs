@@ -10,11 +10,11 @@ use tokio::time::Instant;
 use weir_runtime::Key;
 
 use super::Outcome;
+use super::jitter;
 use super::queue::{News, Queue};
 use super::rate::{Allowance, RateLimit};
-use super::rhythm;
 
-/// The pauses after passes that panic.
+/// The pauses after reconciles that panic.
 #[derive(Clone, Copy)]
 pub(super) struct Backoff {
     pub(super) first: Duration,
@@ -30,15 +30,15 @@ impl Backoff {
     }
 }
 
-/// A pass to run now.
-pub(super) struct Pass<K, M> {
+/// A reconcile to run now.
+pub(super) struct Work<K, M> {
     pub(super) key: Key,
     pub(super) resource: Arc<K>,
     pub(super) memory: M,
-    pub(super) poked: bool,
+    pub(super) notified: bool,
 }
 
-/// A pass that has ended. One that panicked has no result.
+/// A reconcile that has ended. One that panicked has no result.
 pub(super) struct Finished<K, M> {
     pub(super) key: Key,
     pub(super) result: Option<(Outcome<K>, M)>,
@@ -47,14 +47,14 @@ pub(super) struct Finished<K, M> {
 struct Slot<K, M> {
     /// The newest version known.
     resource: Arc<K>,
-    /// `resource` came from a pass, and the watch has yet to deliver it.
+    /// `resource` came from a reconcile, and the watch has yet to deliver it.
     ahead_of_cache: bool,
-    /// Lent to the pass while one is running, so there cannot be two.
+    /// Lent to the reconcile while one is running, so there cannot be two.
     memory: Option<M>,
-    poked: bool,
+    notified: bool,
     panics: u16,
     allowance: Allowance,
-    /// The pause that its last pass asked for.
+    /// The pause that its last reconcile asked for.
     pause: Option<Duration>,
 }
 
@@ -75,7 +75,7 @@ impl<K: Resource, M: Default> Schedule<K, M> {
     /// Takes in what the cache now holds for `key`.
     pub(super) fn observe(&mut self, key: Key, cached: Option<Arc<K>>, now: Instant) {
         match (self.slots.get_mut(&key), cached) {
-            // Only the end of the pass can tell its own writes from other people's.
+            // Only the end of the reconcile can tell its own writes from other people's.
             (Some(slot), _) if slot.memory.is_none() => {}
             (_, None) => {
                 self.slots.remove(&key);
@@ -95,73 +95,74 @@ impl<K: Resource, M: Default> Schedule<K, M> {
             (_, Some(resource)) => {
                 let (memory, allowance) = (Some(M::default()), Allowance::default());
                 let slot =
-                    Slot { resource, ahead_of_cache: false, memory, poked: true, panics: 0, allowance, pause: None };
+                    Slot { resource, ahead_of_cache: false, memory, notified: true, panics: 0, allowance, pause: None };
                 self.slots.insert(key.clone(), Box::new(slot));
                 self.queue.tell(key, News::Event, now);
             }
         }
     }
 
-    pub(super) fn poke(&mut self, key: Key, now: Instant) {
+    pub(super) fn notify(&mut self, key: Key, now: Instant) {
         let Some(slot) = self.slots.get_mut(&key) else { return };
-        slot.poked = true;
+        slot.notified = true;
         if slot.memory.is_some() {
-            slot.queue_poke(key, &mut self.queue, self.rate, now);
+            slot.queue_notified(key, &mut self.queue, self.rate, now);
         }
     }
 
     /// Most will find nothing changed, so they wait as timers, behind any that is known to have news.
-    pub(super) fn poke_all(&mut self, namespace: Option<&str>, now: Instant) {
+    pub(super) fn notify_all(&mut self, namespace: Option<&str>, now: Instant) {
         let inside = |key: &Key| namespace.is_none_or(|namespace| key.namespace == namespace);
         for (key, slot) in self.slots.iter_mut().filter(|(key, _)| inside(key)) {
-            slot.poked = true;
+            slot.notified = true;
             if slot.memory.is_some() {
                 self.queue.set_timer(key.clone(), slot.allowance.postponed(self.rate, now).unwrap_or(now));
             }
         }
     }
 
-    pub(super) fn next_due(&self) -> Option<Instant> {
-        self.queue.next_due()
+    pub(super) fn next_requeue(&self) -> Option<Instant> {
+        self.queue.next_requeue()
     }
 
-    /// Hands out the most urgent pass that is due.
-    pub(super) fn begin(&mut self, now: Instant) -> Option<Pass<K, M>> {
+    /// Hands out the most urgent reconcile that is due.
+    pub(super) fn begin(&mut self, now: Instant) -> Option<Work<K, M>> {
         let key = self.queue.pop(now)?;
         let slot = self.slots.get_mut(&key)?;
-        let (memory, poked) = (slot.memory.take()?, std::mem::take(&mut slot.poked));
-        if poked {
+        let (memory, notified) = (slot.memory.take()?, std::mem::take(&mut slot.notified));
+        if notified {
             slot.allowance.spend(self.rate, now);
         }
-        Some(Pass { key, resource: slot.resource.clone(), memory, poked })
+        Some(Work { key, resource: slot.resource.clone(), memory, notified })
     }
 
-    /// Takes a pass back, along with what the cache holds by now.
-    pub(super) fn finish(&mut self, pass: Finished<K, M>, cached: Option<Arc<K>>, now: Instant) {
-        let Finished { key, result } = pass;
+    /// Takes a reconcile back, along with what the cache holds by now.
+    pub(super) fn finish(&mut self, reconcile: Finished<K, M>, cached: Option<Arc<K>>, now: Instant) {
+        let Finished { key, result } = reconcile;
         let Some(slot) = self.slots.get_mut(&key) else { return };
-        slot.allowance.note_wake(self.rate, result.as_ref().and_then(|(outcome, _)| outcome.wake));
-        if slot.poked {
-            slot.queue_poke(key.clone(), &mut self.queue, self.rate, now);
+        slot.allowance.note_requeue(self.rate, result.as_ref().and_then(|(outcome, _)| outcome.requeue_after));
+        if slot.notified {
+            slot.queue_notified(key.clone(), &mut self.queue, self.rate, now);
         }
         let due = match result {
-            Some((Outcome { wake, written, .. }, memory)) => {
+            Some((Outcome { requeue_after, written, .. }, memory)) => {
                 slot.memory = Some(memory);
                 slot.panics = 0;
                 if written.is_some_and(|written| slot.adopt(written)) {
                     self.queue.tell(key.clone(), News::Edit, now);
                 }
                 // A namespace can have an interval of its own, which shows as the same pause twice.
-                let is_routine = std::mem::replace(&mut slot.pause, wake) == wake || wake == Some(self.rate.routine);
-                wake.and_then(|wake| match is_routine {
-                    true => rhythm::next_poll(&key, wake, self.origin, now),
-                    false => now.checked_add(wake),
+                let is_routine = std::mem::replace(&mut slot.pause, requeue_after) == requeue_after
+                    || requeue_after == Some(self.rate.routine);
+                requeue_after.and_then(|requeue_after| match is_routine {
+                    true => jitter::next_poll(&key, requeue_after, self.origin, now),
+                    false => now.checked_add(requeue_after),
                 })
             }
             None => {
                 let pause = self.backoff.after(slot.panics);
                 slot.memory = Some(M::default());
-                slot.poked = true;
+                slot.notified = true;
                 slot.panics = slot.panics.saturating_add(1);
                 now.checked_add(pause)
             }
@@ -174,15 +175,15 @@ impl<K: Resource, M: Default> Schedule<K, M> {
 }
 
 impl<K: Resource, M> Slot<K, M> {
-    /// A poke that is postponed becomes a timer, and any earlier pass serves it too.
-    fn queue_poke(&self, key: Key, queue: &mut Queue, rate: RateLimit, now: Instant) {
+    /// A notification that is postponed becomes a timer, and any earlier reconcile serves it too.
+    fn queue_notified(&self, key: Key, queue: &mut Queue, rate: RateLimit, now: Instant) {
         match self.allowance.postponed(rate, now) {
             Some(at) => queue.set_timer(key, at),
             None => queue.tell(key, News::Event, now),
         }
     }
 
-    /// Keeps what a pass wrote, and says whether it also holds an edit that the pass began without.
+    /// Keeps what a reconcile wrote, and says whether it also holds an edit that the reconcile began without.
     /// That edit's own event will look stale, so this is the only chance to notice it.
     fn adopt(&mut self, mut written: K) -> bool {
         written.meta_mut().managed_fields = None;

@@ -21,21 +21,21 @@ fn key(name: &str) -> Key {
     Key::new("ns", name)
 }
 
-/// A schedule with a cache and a clock. A resource's memory counts its passes.
+/// A schedule with a cache and a clock. A resource's memory counts its reconciles.
 struct World {
     schedule: Schedule<ConfigMap, u32>,
     cache: HashMap<Key, Arc<ConfigMap>>,
     now: Instant,
-    /// What each pass asks for.
-    wake: Duration,
+    /// What each reconcile asks for.
+    requeue_after: Duration,
 }
 
 impl World {
     fn with(names: &[&str]) -> Self {
-        let rate = RateLimit { passes: 3, period: 15 * SECOND, routine: 60 * SECOND };
+        let rate = RateLimit { reconciles: 3, period: 15 * SECOND, routine: 60 * SECOND };
         let now = Instant::now();
         let schedule = Schedule::new(Backoff { first: SECOND, factor: 2.0, longest: 5 * SECOND }, rate, now);
-        let mut world = Self { schedule, cache: HashMap::new(), now, wake: SECOND };
+        let mut world = Self { schedule, cache: HashMap::new(), now, requeue_after: SECOND };
         names.iter().for_each(|name| world.deliver(name, Some(object("u", 8, 1))));
         world
     }
@@ -46,46 +46,46 @@ impl World {
         self.schedule.observe(key(name), self.cache.get(&key(name)).cloned(), self.now);
     }
 
-    fn begin(&mut self) -> Option<Pass<ConfigMap, u32>> {
+    fn begin(&mut self) -> Option<Work<ConfigMap, u32>> {
         self.schedule.begin(self.now)
     }
 
-    fn finish(&mut self, pass: Pass<ConfigMap, u32>, written: Option<ConfigMap>) {
-        let cached = self.cache.get(&pass.key).cloned();
-        let result = Some((Outcome { written, ..Outcome::after(Some(self.wake)) }, pass.memory + 1));
-        self.schedule.finish(Finished { key: pass.key, result }, cached, self.now);
+    fn finish(&mut self, work: Work<ConfigMap, u32>, written: Option<ConfigMap>) {
+        let cached = self.cache.get(&work.key).cloned();
+        let result = Some((Outcome { written, ..Outcome::after(Some(self.requeue_after)) }, work.memory + 1));
+        self.schedule.finish(Finished { key: work.key, result }, cached, self.now);
     }
 
-    /// Pokes `a` again and again, and counts the passes.
+    /// Notifies `a` again and again, and counts the reconciles.
     fn pester(&mut self) -> usize {
-        let poke = |_| {
-            self.schedule.poke(key("a"), self.now);
+        let notify = |_| {
+            self.schedule.notify(key("a"), self.now);
             self.run().len()
         };
-        (0..20).map(poke).sum()
+        (0..20).map(notify).sum()
     }
 
-    /// Runs all that is due, and describes each pass.
+    /// Runs all that is due, and describes each reconcile.
     fn run(&mut self) -> Vec<String> {
-        let mut passes = Vec::new();
-        while let Some(pass) = self.begin() {
-            let version = pass.resource.metadata.resource_version.as_deref().unwrap();
-            let poked = if pass.poked { " poked" } else { "" };
-            passes.push(format!("{} v{version} #{}{poked}", pass.key.name, pass.memory));
-            self.finish(pass, None);
+        let mut reconciles = Vec::new();
+        while let Some(work) = self.begin() {
+            let version = work.resource.metadata.resource_version.as_deref().unwrap();
+            let notified = if work.notified { " notified" } else { "" };
+            reconciles.push(format!("{} v{version} #{}{notified}", work.key.name, work.memory));
+            self.finish(work, None);
         }
-        passes
+        reconciles
     }
 }
 
 #[test]
 fn edits_go_before_events_and_events_before_polls() {
     let mut world = World::with(&["a", "b", "c"]);
-    assert_eq!(world.run(), ["a v8 #0 poked", "b v8 #0 poked", "c v8 #0 poked"]);
+    assert_eq!(world.run(), ["a v8 #0 notified", "b v8 #0 notified", "c v8 #0 notified"]);
     world.now += SECOND;
-    world.schedule.poke(key("b"), world.now);
+    world.schedule.notify(key("b"), world.now);
     world.deliver("c", Some(object("u", 9, 2)));
-    assert_eq!(world.run(), ["c v9 #1", "b v8 #1 poked", "a v8 #1"]);
+    assert_eq!(world.run(), ["c v9 #1", "b v8 #1 notified", "a v8 #1"]);
 }
 
 #[test]
@@ -95,8 +95,8 @@ fn late_polls_and_a_rush_of_news_take_turns() {
     world.run();
     world.now += 9 * SECOND;
     (0..4).for_each(|number| world.deliver(&format!("new-{number}"), Some(object("u", 8, 1))));
-    let passes = world.run();
-    let turns = Vec::from_iter((0..passes.len()).filter(|turn| passes[*turn].starts_with("new")));
+    let reconciles = world.run();
+    let turns = Vec::from_iter((0..reconciles.len()).filter(|turn| reconciles[*turn].starts_with("new")));
     assert_eq!(turns, [0, CATCH_UP + 1, 2 * CATCH_UP + 2, 2 * CATCH_UP + 3]);
 }
 
@@ -105,51 +105,51 @@ fn news_at_the_back_of_a_rush_does_not_cost_a_resource_its_poll() {
     let mut world = World::with(&["z"]);
     world.run();
     ["a", "b"].into_iter().for_each(|name| world.deliver(name, Some(object("u", 8, 1))));
-    world.schedule.poke(key("z"), world.now);
+    world.schedule.notify(key("z"), world.now);
     world.now += 9 * SECOND;
-    assert_eq!(world.run(), ["a v8 #0 poked", "z v8 #1 poked", "b v8 #0 poked"]);
+    assert_eq!(world.run(), ["a v8 #0 notified", "z v8 #1 notified", "b v8 #0 notified"]);
 }
 
 #[test]
 fn a_known_change_goes_before_a_look_at_everything() {
     let mut world = World::with(&["a", "b"]);
     world.run();
-    world.schedule.poke_all(None, world.now);
-    world.schedule.poke(key("b"), world.now);
-    assert_eq!(world.run(), ["b v8 #1 poked", "a v8 #1 poked"]);
+    world.schedule.notify_all(None, world.now);
+    world.schedule.notify(key("b"), world.now);
+    assert_eq!(world.run(), ["b v8 #1 notified", "a v8 #1 notified"]);
 }
 
 #[test]
-fn wake_ups_during_a_pass_cause_one_more_after_it() {
+fn notifications_during_a_reconcile_cause_one_more_after_it() {
     let mut world = World::with(&["a"]);
-    let pass = world.begin().unwrap();
-    world.schedule.poke(key("a"), world.now);
-    world.schedule.poke_all(None, world.now);
+    let work = world.begin().unwrap();
+    world.schedule.notify(key("a"), world.now);
+    world.schedule.notify_all(None, world.now);
     world.deliver("a", Some(object("u", 9, 2)));
     assert!(world.begin().is_none());
-    world.finish(pass, None);
-    assert_eq!(world.run(), ["a v9 #1 poked"]);
+    world.finish(work, None);
+    assert_eq!(world.run(), ["a v9 #1 notified"]);
 }
 
 #[test]
-fn pokes_reach_only_known_resources_in_the_namespace() {
+fn notifications_reach_only_known_resources_in_the_namespace() {
     let mut world = World::with(&["a"]);
     world.run();
-    world.schedule.poke(key("stranger"), world.now);
-    world.schedule.poke_all(Some("other"), world.now);
+    world.schedule.notify(key("stranger"), world.now);
+    world.schedule.notify_all(Some("other"), world.now);
     assert!(world.begin().is_none());
-    world.schedule.poke_all(Some("ns"), world.now);
-    assert_eq!(world.run(), ["a v8 #1 poked"]);
+    world.schedule.notify_all(Some("ns"), world.now);
+    assert_eq!(world.run(), ["a v8 #1 notified"]);
 }
 
 #[test]
-fn echoes_cause_no_pass_and_never_hide_the_last_write() {
+fn echoes_cause_no_reconcile_and_never_hide_the_last_write() {
     for echoes_before_the_end in 0..=2 {
         let mut world = World::with(&["a"]);
         let mut echoes = [9, 10].into_iter().map(|version| Some(object("u", version, 1)));
-        let pass = world.begin().unwrap();
+        let work = world.begin().unwrap();
         echoes.by_ref().take(echoes_before_the_end).for_each(|echo| world.deliver("a", echo));
-        world.finish(pass, Some(object("u", 10, 1)));
+        world.finish(work, Some(object("u", 10, 1)));
         assert!(world.begin().is_none());
         for echo in echoes {
             world.deliver("a", echo);
@@ -163,72 +163,72 @@ fn echoes_cause_no_pass_and_never_hide_the_last_write() {
 #[test]
 fn an_edit_is_noticed_on_either_side_of_our_write() {
     let mut before = World::with(&["a"]);
-    let pass = before.begin().unwrap();
-    before.finish(pass, Some(object("u", 10, 2)));
+    let work = before.begin().unwrap();
+    before.finish(work, Some(object("u", 10, 2)));
     assert_eq!(before.run(), ["a v10 #1"]);
 
     let mut after = World::with(&["a"]);
-    let pass = after.begin().unwrap();
+    let work = after.begin().unwrap();
     after.deliver("a", Some(object("u", 10, 2)));
-    after.finish(pass, Some(object("u", 9, 1)));
+    after.finish(work, Some(object("u", 9, 1)));
     assert_eq!(after.run(), ["a v10 #1"]);
 }
 
 #[test]
 fn a_namesake_waits_its_turn_and_inherits_nothing() {
     let mut world = World::with(&["a"]);
-    let pass = world.begin().unwrap();
+    let work = world.begin().unwrap();
     world.deliver("a", None);
     world.deliver("a", Some(object("new", 20, 1)));
     assert!(world.begin().is_none());
-    world.finish(pass, Some(object("u", 9, 1)));
-    assert_eq!(world.run(), ["a v20 #0 poked"]);
+    world.finish(work, Some(object("u", 9, 1)));
+    assert_eq!(world.run(), ["a v20 #0 notified"]);
 }
 
 #[test]
 fn nothing_is_kept_of_a_resource_that_is_gone() {
     let mut world = World::with(&["running", "waiting"]);
-    let pass = world.begin().unwrap();
+    let work = world.begin().unwrap();
     world.deliver("running", None);
     world.deliver("waiting", None);
-    world.finish(pass, Some(object("u", 9, 1)));
+    world.finish(work, Some(object("u", 9, 1)));
     assert!(world.schedule.slots.is_empty());
-    assert_eq!(world.schedule.next_due(), None);
+    assert_eq!(world.schedule.next_requeue(), None);
 }
 
 #[test]
 fn retries_after_panics_slow_down_but_never_stop() {
     let mut world = World::with(&["a"]);
     for seconds in [1, 2, 4].into_iter().chain([5; 2000]) {
-        let pass = world.begin().unwrap();
-        assert!(pass.poked);
-        let cached = Some(pass.resource);
-        world.schedule.finish(Finished { key: pass.key, result: None }, cached, world.now);
+        let work = world.begin().unwrap();
+        assert!(work.notified);
+        let cached = Some(work.resource);
+        world.schedule.finish(Finished { key: work.key, result: None }, cached, world.now);
         world.now += seconds * SECOND;
-        assert_eq!(world.schedule.next_due(), Some(world.now));
+        assert_eq!(world.schedule.next_requeue(), Some(world.now));
     }
 }
 
 #[test]
-fn pokes_beyond_the_limit_wait_for_the_next_period_and_hold_nobody_else_up() {
+fn notifications_beyond_the_limit_wait_for_the_next_period_and_hold_nobody_else_up() {
     let mut world = World::with(&["b"]);
     world.run();
-    world.wake = 60 * SECOND;
+    world.requeue_after = 60 * SECOND;
     world.deliver("a", Some(object("u", 8, 1)));
     assert_eq!(world.pester(), 3);
     world.now += SECOND;
     assert_eq!(world.run(), ["b v8 #1"]);
     world.now += 14 * SECOND;
-    assert_eq!(world.run(), ["a v8 #3 poked"]);
+    assert_eq!(world.run(), ["a v8 #3 notified"]);
 }
 
 #[test]
 fn the_limit_delays_neither_an_edit_nor_what_it_sets_in_flight() {
-    let mut world = World { wake: 60 * SECOND, ..World::with(&["a"]) };
+    let mut world = World { requeue_after: 60 * SECOND, ..World::with(&["a"]) };
     assert_eq!(world.pester(), 3);
-    world.wake = SECOND;
+    world.requeue_after = SECOND;
     world.deliver("a", Some(object("u", 9, 2)));
-    assert_eq!(world.run(), ["a v9 #3 poked"]);
+    assert_eq!(world.run(), ["a v9 #3 notified"]);
     world.now += SECOND;
     assert_eq!(world.run(), ["a v9 #4"]);
     assert_eq!(world.pester(), 20);
@@ -236,24 +236,24 @@ fn the_limit_delays_neither_an_edit_nor_what_it_sets_in_flight() {
 
 #[test]
 fn a_limit_of_zero_is_none() {
-    let mut world = World { wake: 60 * SECOND, ..World::with(&["a"]) };
-    world.schedule.rate.passes = 0;
+    let mut world = World { requeue_after: 60 * SECOND, ..World::with(&["a"]) };
+    world.schedule.rate.reconciles = 0;
     assert_eq!(world.pester(), 20);
 }
 
 #[test]
-fn routine_polls_part_company_and_any_other_wake_is_kept_to() {
+fn routine_polls_part_company_and_any_other_requeue_is_kept_to() {
     let names = ["a", "b", "c", "d"];
     let dues = |world: &mut World| {
         let next = |_| {
-            world.now = world.schedule.next_due().unwrap();
+            world.now = world.schedule.next_requeue().unwrap();
             world.begin().map(|_| world.now).unwrap()
         };
         BTreeSet::from_iter((0..names.len()).map(next))
     };
-    for (wake, moments) in [(60 * SECOND, 4), (59 * SECOND, 1)] {
-        let mut world = World { wake, ..World::with(&names) };
-        let latest = world.now + wake;
+    for (requeue_after, moments) in [(60 * SECOND, 4), (59 * SECOND, 1)] {
+        let mut world = World { requeue_after, ..World::with(&names) };
+        let latest = world.now + requeue_after;
         world.run();
         let dues = dues(&mut world);
         assert_eq!(dues.len(), moments);

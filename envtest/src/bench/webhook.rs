@@ -1,0 +1,106 @@
+//! How fast a webhook admits one manifest, as wrk sees it.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio::process::Command;
+use weir_envtest::{NAMESPACE, Process, TestEnv, beside_this_program, repository, say};
+
+use crate::figures::row;
+
+const MANIFEST: &str = "crates/webhook/tests/data/field/09-autoscaler-overrides.yaml";
+const ADDRESS: &str = "127.0.0.1:9443";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How long the warm-up lasts, and then the measurement
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    seconds: u64,
+
+    /// A line to add to the chart's configuration
+    #[arg(long = "set", value_name = "KEY: VALUE")]
+    settings: Vec<String>,
+
+    /// Run this in place of weir-webhook. It gets KUBECONFIG, FLINK_CONF_DIR and the PEM files TLS_CERT and TLS_KEY, and
+    /// must serve /validate on port 9443
+    #[arg(long, value_name = "COMMAND", num_args = 1.., allow_hyphen_values = true)]
+    webhook: Vec<String>,
+}
+
+/// What reviews.lua prints. Times are in microseconds.
+#[derive(Deserialize)]
+struct Load {
+    reviews: f64,
+    bytes: f64,
+    micros: f64,
+    errors: u64,
+    median: f64,
+    p99: f64,
+    allowed: bool,
+}
+
+impl Options {
+    pub async fn run(&self, env: &mut TestEnv) -> Result<()> {
+        let [certificate, key] = env.control.certificate().map(|path| path.display().to_string());
+        let weir = beside_this_program("weir-webhook")?;
+        let weir = [weir, "--no-register".into(), format!("--tls-cert={certificate}"), format!("--tls-key={key}")];
+        let settings: Vec<_> = self.settings.iter().map(String::as_str).collect();
+        let mut command = env.pod_command(if self.webhook.is_empty() { &weir } else { &self.webhook }, &settings)?;
+        command.env("TLS_CERT", certificate).env("TLS_KEY", key);
+        let mut webhook = Process::start(command, env.logs.join("webhook.log"))?;
+        webhook.until(async || TcpStream::connect(ADDRESS).await.is_ok()).await?;
+        say(format_args!("the webhook is process {}", webhook.outer_id()?));
+
+        let (file, review) = (env.logs.join("review.json"), review()?.to_string());
+        fs::write(&file, &review)?;
+        let warm_up = self.load(&file, true).await?;
+        let before = webhook.usage()?;
+        let load = self.load(&file, false).await?;
+        let after = webhook.usage()?;
+        ensure!(load.errors == 0, "{} of {} reviews failed", load.errors, load.reviews);
+        // Reading every reply would slow wrk, which shares the processors. A refusal has another length.
+        let [expected, seen] = [&warm_up, &load].map(|load| load.bytes / load.reviews);
+        ensure!((seen - expected).abs() < 1.0, "replies had {seen:.0} bytes, but the allowing ones {expected:.0}");
+
+        row("Size of the review", format_args!("{} bytes", review.len()));
+        row("Reviews a second", format_args!("{:.0}", load.reviews / load.micros * 1e6));
+        row("Latency", format_args!("median {:.2} ms, p99 {:.2} ms", load.median / 1e3, load.p99 / 1e3));
+        row("CPU a review", format_args!("{:.0} µs", (after.cpu - before.cpu).as_micros() as f64 / load.reviews));
+        row("Memory", format_args!("{:.1} MiB, at its peak {:.1} MiB", after.resident_mib, after.peak_mib));
+        Ok(())
+    }
+
+    async fn load(&self, review: &Path, reads_replies: bool) -> Result<Load> {
+        let mut wrk = Command::new("wrk");
+        wrk.args(["-t1", "-c8", &format!("-d{}s", self.seconds), "-s"])
+            .arg(repository("envtest/src/bench/reviews.lua"));
+        wrk.args([&format!("https://{ADDRESS}/validate"), "--"]).arg(review).args(reads_replies.then_some("read"));
+        let output = wrk.kill_on_drop(true).output().await.context("running wrk")?;
+        let (printed, complaint) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let load: Load = serde_json::from_str(printed.lines().last().unwrap_or_default())
+            .with_context(|| format!("wrk gave no figures: {complaint}"))?;
+        ensure!(load.reviews > 0.0, "the webhook answered no review");
+        ensure!(load.allowed, "the webhook did not allow the manifest: {complaint}");
+        Ok(load)
+    }
+}
+
+fn review() -> Result<Value> {
+    let mut object: Value = serde_saphyr::from_str(&fs::read_to_string(repository(MANIFEST))?)?;
+    object["metadata"]["namespace"] = NAMESPACE.into();
+    let kind = json!({ "group": "flink.apache.org", "version": "v1beta1", "kind": "FlinkDeployment" });
+    let resource = json!({ "group": "flink.apache.org", "version": "v1beta1", "resource": "flinkdeployments" });
+    let request = json!({
+        "uid": "5d1c0f4e-7b0a-4c55-9d53-0e6f3b1a8c27",
+        "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
+        "name": object["metadata"]["name"], "namespace": NAMESPACE, "operation": "CREATE",
+        "userInfo": { "username": "admin", "groups": ["system:masters", "system:authenticated"] },
+        "object": object, "oldObject": null, "dryRun": false,
+        "options": { "apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions" },
+    });
+    Ok(json!({ "apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request }))
+}
