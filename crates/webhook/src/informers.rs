@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use kube::{Api, Client};
-use weir_api::{FlinkDeployment, FlinkSessionJob};
+use weir_api::{FlinkDeployment, FlinkDeploymentSpec, FlinkSessionJob, JobKind};
+use weir_core::validate::admission::{self, Found};
 use weir_lifecycle::Resource;
 use weir_runtime::{Key, Kind, Store, Watch, Watches};
 
@@ -51,12 +52,40 @@ impl Resource for Informers {
 
 #[derive(Clone)]
 pub(crate) struct Lookup {
-    pub deployments: Cache<FlinkDeployment>,
-    pub session_jobs: Cache<FlinkSessionJob>,
+    deployments: Cache<FlinkDeployment>,
+    session_jobs: Cache<FlinkSessionJob>,
+}
+
+impl Lookup {
+    pub fn within<'a>(&'a self, namespace: &'a str) -> impl admission::Lookup {
+        Namespaced(self, namespace)
+    }
+}
+
+struct Namespaced<'a>(&'a Lookup, &'a str);
+
+impl admission::Lookup for Namespaced<'_> {
+    fn knows_deployment(&self, name: &str) -> bool {
+        self.0.deployments.cached(self.1, name).is_some()
+    }
+
+    async fn cluster(&self, name: &str, live: bool) -> Found<FlinkDeploymentSpec> {
+        let Self(Lookup { deployments, .. }, namespace) = self;
+        let found = if live { deployments.live(namespace, name).await } else { deployments.get(namespace, name).await };
+        found.map(|cluster| cluster.spec.clone())
+    }
+
+    async fn has_job(&self, kind: JobKind, name: &str) -> Found<bool> {
+        let Self(Lookup { deployments, session_jobs }, namespace) = self;
+        match kind {
+            JobKind::FlinkDeployment => deployments.get(namespace, name).await.map(|it| it.spec.job.is_some()),
+            JobKind::FlinkSessionJob => session_jobs.get(namespace, name).await.map(|it| it.spec.job.is_some()),
+        }
+    }
 }
 
 #[derive(Clone)]
-pub(crate) struct Cache<K> {
+struct Cache<K> {
     client: Client,
     store: Store<K>,
 }
@@ -67,33 +96,30 @@ impl<K: Kind> Cache<K> {
         (Self { client, store }, watch)
     }
 
-    /// `None` is confirmed by a live read, since two resources applied together outrun any cache.
-    pub async fn get(&self, namespace: &str, name: &str) -> Result<Option<Arc<K>>, Unknown> {
+    /// An absence is confirmed by a live read, since two resources applied together outrun any cache.
+    async fn get(&self, namespace: &str, name: &str) -> Found<Arc<K>> {
         match self.cached(namespace, name) {
-            Some(cached) => Ok(Some(cached)),
+            Some(cached) => Found::Yes(cached),
             None => self.live(namespace, name).await,
         }
     }
 
-    pub fn cached(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
+    fn cached(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
         self.store.get(&Key::new(namespace, name))
     }
 
-    pub async fn live(&self, namespace: &str, name: &str) -> Result<Option<Arc<K>>, Unknown> {
+    async fn live(&self, namespace: &str, name: &str) -> Found<Arc<K>> {
         if !weir_runtime::is_name(name) {
-            return Ok(None);
+            return Found::No;
         }
         let api = Api::namespaced(self.client.clone(), namespace);
         let read = tokio::time::timeout(READ_TIMEOUT, api.get_opt(name)).await;
         match read.context("the API server did not answer").and_then(|read| read.map_err(plain)) {
-            Ok(found) => Ok(found.map(Arc::new)),
+            Ok(found) => found.map_or(Found::No, |found| Found::Yes(Arc::new(found))),
             Err(error) => {
                 tracing::warn!("cannot look up the {} {namespace}/{name}: {error:#}", K::kind(&()));
-                Err(Unknown)
+                Found::Unknown
             }
         }
     }
 }
-
-/// A lookup has failed, and the cause is logged. Rules that need it are left to the operator.
-pub(crate) struct Unknown;

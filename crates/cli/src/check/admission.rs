@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use futures::FutureExt;
+use serde::Serialize;
 use serde_json::Value;
-use weir_api::{FlinkDeploymentSpec, FlinkSessionJobSpec, FlinkStateSnapshotSpec};
+use weir_api::{FlinkDeploymentSpec, JobKind};
 use weir_core::config::OperatorConfig;
 use weir_core::render::API_VERSION;
-use weir_core::validate::admission::{self as rules, last_spec};
-use weir_core::validate::{self, Problem, Report, SnapshotTarget};
+use weir_core::validate::admission::{Found, Lookup, Object, Request};
+use weir_core::validate::{Problem, Report};
 
-use super::resource::{Id, Objects, canary, record};
+use super::resource::{Id, Objects};
 use crate::connection;
 use crate::kind::{KINDS, Kind};
 use crate::manifest::Manifest;
@@ -102,72 +102,45 @@ pub struct Admission<'a> {
 }
 
 impl Admission<'_> {
-    /// Judges `object`, which is to replace `old`.
-    pub fn judge(&self, id: &Id, object: &Value, old: Option<&Value>) -> Report {
-        let mut report = Report::default();
-        if canary(object).holds() {
-            validate::nesting(&mut report, "spec", &object["spec"]);
-            return report;
-        }
-        match self.spec(id, object, old) {
-            Ok(checked) => report = checked,
-            Err(_) => report.refuse("spec", rules::MISFIT),
-        }
-        canary(object).warn_if_ignored(&mut report, None);
-        report
+    /// What the webhook says when `object` replaces `old`.
+    pub fn review(&self, id: &Id, object: &Value, old: Option<&Value>) -> Report {
+        self.request(id, object, old).review(&Around(self, id)).now_or_never().expect("these lookups never wait")
     }
 
-    fn spec(&self, id: &Id, object: &Value, old: Option<&Value>) -> serde_json::Result<Report> {
-        let record = record(object);
-        Ok(match Kind::named(&id.kind) {
-            Some(Kind::Deployment) => self.deployment(id, &spec(object)?, record, old.is_none()),
-            Some(Kind::SessionJob) => self.session_job(id, &spec(object)?, record),
-            Some(Kind::BlueGreen) => {
-                validate::blue_green(self.operator, &id.namespace, &id.name, &spec(object)?, last_spec(record).as_ref())
-            }
-            None => self.snapshot(id, &spec(object)?, old),
-        })
+    /// The same as if its spec had changed.
+    pub fn validate(&self, id: &Id, object: &Value, old: Option<&Value>) -> Report {
+        self.request(id, object, old).validate(&Around(self, id)).now_or_never().expect("these lookups never wait")
     }
 
-    fn deployment(&self, id: &Id, spec: &FlinkDeploymentSpec, record: Option<&str>, is_new: bool) -> Report {
-        let mut report = validate::renderable(self.operator, &id.namespace, &id.name, spec, last_spec(record).as_ref());
-        if report.is_valid() && is_new {
-            for rival in rules::service_rivals(&id.name) {
-                if self.around.contains_key(&id.beside(&id.kind, &rival)) {
-                    rules::service_clash(&mut report, &id.name, &rival);
-                }
-            }
-            validate::deprecated_fields(&mut report, spec);
-        }
-        report
-    }
-
-    fn session_job(&self, id: &Id, job: &FlinkSessionJobSpec, record: Option<&str>) -> Report {
-        let name = job.deployment_name.as_deref().unwrap_or_default();
-        let found = self.around.get(&id.beside(Kind::Deployment.as_str(), name));
-        let cluster = found.and_then(|cluster| spec(cluster).ok());
-        let mut report = rules::session_job(self.operator, &id.namespace, job, last_spec(record).as_ref(), cluster);
-        if found.is_none() && self.is_complete {
-            rules::missing_cluster(&mut report, name);
-        }
-        report
-    }
-
-    fn snapshot(&self, id: &Id, snapshot: &FlinkStateSnapshotSpec, old: Option<&Value>) -> Report {
-        let triggered = old.filter(|old| rules::is_triggered(&old["status"]["state"]));
-        let target = match rules::snapshot_job(snapshot, triggered.is_some()) {
-            Some((kind, name)) => match self.around.get(&id.beside(kind.as_str(), name)) {
-                Some(found) => rules::snapshot_target(kind, !found["spec"]["job"].is_null()),
-                None if self.is_complete => SnapshotTarget::Missing,
-                None => SnapshotTarget::Unknown,
-            },
-            None => SnapshotTarget::Unknown,
-        };
-        let old_spec: Option<FlinkStateSnapshotSpec> = triggered.and_then(|old| spec(old).ok());
-        rules::snapshot(snapshot, target, old_spec.as_ref())
+    fn request<'r>(&'r self, id: &'r Id, object: &'r Value, old: Option<&'r Value>) -> Request<'r, Value> {
+        Request { operator: self.operator, kind: &id.kind, namespace: &id.namespace, name: &id.name, object, old }
     }
 }
 
-fn spec<S: DeserializeOwned + Default>(object: &Value) -> serde_json::Result<S> {
-    Option::deserialize(&object["spec"]).map(Option::unwrap_or_default)
+/// The objects in the namespace of one.
+struct Around<'a>(&'a Admission<'a>, &'a Id);
+
+impl Around<'_> {
+    fn get(&self, kind: &str, name: &str) -> Found<&Value> {
+        let absent = if self.0.is_complete { Found::No } else { Found::Unknown };
+        self.0.around.get(&self.1.beside(kind, name)).map_or(absent, Found::Yes)
+    }
+}
+
+impl Lookup for Around<'_> {
+    fn knows_deployment(&self, name: &str) -> bool {
+        matches!(self.get(Kind::Deployment.as_str(), name), Found::Yes(_))
+    }
+
+    async fn cluster(&self, name: &str, _: bool) -> Found<FlinkDeploymentSpec> {
+        match self.get(Kind::Deployment.as_str(), name).map(Object::spec) {
+            Found::Yes(Ok(spec)) => Found::Yes(spec),
+            Found::No => Found::No,
+            Found::Yes(Err(_)) | Found::Unknown => Found::Unknown,
+        }
+    }
+
+    async fn has_job(&self, kind: JobKind, name: &str) -> Found<bool> {
+        self.get(kind.as_str(), name).map(|found| !found["spec"]["job"].is_null())
+    }
 }

@@ -27,7 +27,7 @@ pub fn in_operator(Settings { config, source }: &Settings) -> Vec<Ignored> {
 
 pub fn in_resource(id: &Id, around: &Objects, settings: &Settings) -> Vec<Ignored> {
     let admission = Admission { operator: &settings.config, around, is_complete: true };
-    let warnings = around.get(id).into_iter().flat_map(|object| admission.judge(id, object, Some(object)).warnings);
+    let warnings = around.get(id).into_iter().flat_map(|object| admission.validate(id, object, Some(object)).warnings);
     let ignored = warnings.filter(|warning| is_ignored(&warning.message));
     ignored.map(|it| Ignored { source: id.to_string(), setting: it.field, reason: it.message }).collect()
 }

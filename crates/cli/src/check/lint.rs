@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         for manifest in nearby {
             let (mut report, is_readable) = shape(manifest);
             if is_readable {
-                let judged = admission.judge(&id(manifest), &stored(manifest), None);
+                let judged = admission.validate(&id(manifest), &stored(manifest), None);
                 report.errors.extend(judged.errors);
                 report.warnings.extend(judged.warnings);
             }

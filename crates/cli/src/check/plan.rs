@@ -203,13 +203,10 @@ fn plan(
         let (id, new) = (id(manifest), merge(manifest));
         let old = before.objects.get(&id);
         let (mut report, is_readable) = shape(manifest);
-        // The webhook lets through an update that leaves the spec alone.
-        if is_readable && old.is_none_or(|old| old["spec"] != new["spec"]) {
-            let judged = admission.judge(&id, &new, old);
+        if is_readable {
+            let judged = admission.review(&id, &new, old);
             report.errors.extend(judged.errors);
             report.warnings.extend(judged.warnings);
-        } else if is_readable {
-            resource::canary(&new).warn_if_ignored(&mut report, old.map(resource::canary));
         }
         let changes = old.map(|old| diff::between(old, &new)).unwrap_or_default();
         let edit = match old {

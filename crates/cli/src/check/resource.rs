@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
-use weir_core::validate::admission::{CANARY_LABEL, Canary};
+use weir_core::validate::admission::Canary;
 
 /// Objects in order of namespace, so that one namespace's lie together.
 pub type Objects = BTreeMap<Id, Value>;
@@ -48,13 +48,6 @@ pub fn is_weirs(object: &Value) -> bool {
     object["metadata"]["labels"]["app.kubernetes.io/part-of"] == "weir"
 }
 
-/// The text of the spec that the operator last acted on.
-pub fn record(object: &Value) -> Option<&str> {
-    let status = &object["status"];
-    status["reconciliationStatus"]["lastReconciledSpec"].as_str().or(status["lastReconciledSpec"].as_str())
-}
-
 pub fn canary(object: &Value) -> Canary {
-    let label = object["metadata"]["labels"][CANARY_LABEL].as_str();
-    Canary::of(object["kind"].as_str().unwrap_or_default(), label, record(object))
+    Canary::of(object["kind"].as_str().unwrap_or_default(), object)
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use weir_api::{
     BlueGreenState, Condition, DesiredState, FlinkBlueGreenDeployment, FlinkBlueGreenDeploymentSpec,
@@ -11,7 +10,7 @@ use weir_api::{
     JobStatus, LifecycleState, ReconciliationStatus, UpgradeMode,
 };
 use weir_core::config::FlinkConfig;
-use weir_core::record::Record;
+use weir_core::record::spec_in;
 use weir_core::render::Colour;
 use weir_forecast::Origin;
 
@@ -144,14 +143,11 @@ impl Workload {
 
     /// As the operator last acted on them.
     pub fn recorded_controls(&self) -> Option<Controls> {
-        fn parse<S: DeserializeOwned>(text: Option<&String>) -> Option<S> {
-            Some(Record::parse(text?).ok()?.spec)
-        }
         match self.blue_green_status() {
             Some(it) => {
-                parse::<FlinkBlueGreenDeploymentSpec>(it.last_reconciled_spec.as_ref())?.side().map(Controls::of)
+                spec_in::<FlinkBlueGreenDeploymentSpec>(it.last_reconciled_spec.as_deref())?.side().map(Controls::of)
             }
-            None => parse(self.reconciliation()?.last_reconciled_spec.as_ref()),
+            None => spec_in(self.reconciliation()?.last_reconciled_spec.as_deref()),
         }
     }
 

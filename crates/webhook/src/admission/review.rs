@@ -68,22 +68,22 @@ struct Reconciliation {
     last_reconciled_spec: Option<String>,
 }
 
-impl Object<'_> {
-    pub fn label(&self, key: &str) -> Option<&str> {
+impl admission::Object for Object<'_> {
+    fn label(&self, key: &str) -> Option<&str> {
         self.metadata.labels.as_ref()?.get(key).map(String::as_str)
     }
 
     /// Fails beyond 128 levels of nesting, which is serde_json's limit.
-    pub fn spec<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(self.spec_text())
+    fn spec<T: DeserializeOwned>(&self) -> Result<T, String> {
+        serde_json::from_str(self.spec_text()).map_err(|error| unreadable(&error))
     }
 
-    pub fn has_spec_of(&self, other: &Self) -> bool {
+    fn has_spec_of(&self, other: &Self) -> bool {
         self.spec_text() == other.spec_text()
             || matches!((self.spec::<Value>(), other.spec::<Value>()), (Ok(ours), Ok(theirs)) if ours == theirs)
     }
 
-    pub fn last_reconciled_spec(&self) -> Option<&str> {
+    fn record(&self) -> Option<&str> {
         let status = self.status.as_ref()?;
         status
             .reconciliation_status
@@ -92,19 +92,19 @@ impl Object<'_> {
             .as_deref()
     }
 
-    /// Whether a snapshot has left its first state.
-    pub fn is_triggered(&self) -> bool {
-        let state = self.status.as_ref().and_then(|status| status.state.as_ref());
-        state.is_some_and(admission::is_triggered)
+    fn state(&self) -> &Value {
+        self.status.as_ref().and_then(|status| status.state.as_ref()).unwrap_or(&Value::Null)
     }
+}
 
+impl Object<'_> {
     fn spec_text(&self) -> &str {
         self.spec.map_or("{}", RawValue::get)
     }
 }
 
 /// Why a spec cannot be read. serde quotes a string of the wrong type, and that may be a secret.
-pub(super) fn unreadable(error: &serde_json::Error) -> String {
+fn unreadable(error: &serde_json::Error) -> String {
     let text = error.to_string();
     match text.rsplit_once(", expected ") {
         _ if error.is_syntax() => "is nested more than 128 levels deep, or holds a number out of range".into(),
