@@ -276,3 +276,219 @@ pub fn accept<S: Spec>(mut draft: Draft<S>, proposal: Proposal) -> Draft<S> {
     }
     draft.and(proposal.effects)
 }
+
+#[cfg(test)]
+mod tests {
+    use weir_core::config::settings;
+
+    use super::*;
+    use crate::engine::{Ask, Wait};
+    use crate::job::decide::decide;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+    use crate::job::observed::Observed;
+    use crate::job::reconcile::Reconciler;
+    use crate::preflight::Check;
+    use crate::reason::Readiness;
+    use crate::state::{self, Launch, Phase};
+
+    const STATELESS: Given = Mode(UpgradeMode::Stateless);
+    const LAST_STATE: Given = Mode(UpgradeMode::LastState);
+    const NAMED: Given = Always(r#"{"job": {"initialSavepointPath": "/sp/1"}}"#);
+    const NEWEST: Given = Known(|status, progress| {
+        status.job_id = Some("id".into());
+        progress.newest = Some(crate::job::progress::Point { id: Some(5), path: "/cp/id/chk-5".into() });
+    });
+
+    fn stopped() -> Given {
+        In(Phase::Stopped(state::Stopped::default()))
+    }
+
+    fn retrying() -> Given {
+        Stopping(Stop::Retry { since: ago(60), failures: 1, generation: GENERATION })
+    }
+
+    /// All that a transition can change, by name.
+    fn values<S: Spec>(draft: &Draft<S>) -> Vec<(&'static str, String)> {
+        let KnownJob { state, status, progress, memory, .. } = &draft.job;
+        let word = |value: &dyn std::fmt::Debug| {
+            let text = format!("{value:?}").replace("Some(", "").replace('"', "");
+            text.split([' ', '(', ')']).next().unwrap_or_default().to_owned()
+        };
+        let (stopped, recorded) = (state.stopped(), &state.recorded);
+        let launch = state.run().and_then(|run| run.launch.as_ref()).or(stopped.and_then(|it| it.launch.as_ref()));
+        vec![
+            ("phase", word(&state.phase)),
+            ("stop", word(&state.stop())),
+            ("rescaling", word(&state.is_rescaling())),
+            ("launch", word(&launch.is_some())),
+            ("submitted", word(&stopped.is_some_and(|it| it.submitted.is_some()))),
+            ("savepoint", word(&stopped.is_some_and(|it| it.savepoint_time.is_some()))),
+            ("jar", word(&recorded.spec.job().and_then(|job| job.jar_uri.as_ref()))),
+            ("mode", word(&recorded.spec.upgrade_mode())),
+            ("first", word(&recorded.first)),
+            ("stable", word(&state.stable.as_ref().map(|_| state.is_stable()))),
+            ("rollback", word(&(state.rollback || draft.rolling_back))),
+            ("job", word(&status.state)),
+            ("id", word(&status.job_id)),
+            ("path", word(&status.upgrade_savepoint_path)),
+            ("run", word(&progress.run)),
+            ("newest", word(&progress.newest_path())),
+            ("origin", word(&progress.origin)),
+            ("from", word(&progress.launched_from)),
+            ("waiting", word(&memory.run.waiting_since.map(|since| (NOW - since) / 1000))),
+            ("preflight", word(&memory.run.preflight.as_ref().map(|it| it.waiting_since.is_some()))),
+            ("calm", word(&memory.run.calm.current.is_some())),
+        ]
+    }
+
+    fn changes<S: Spec>(before: &Draft<S>, after: &Draft<S>) -> String {
+        let changed = values(after).into_iter().zip(values(before)).filter(|(new, old)| new != old);
+        let changed: String = changed.map(|((name, value), _)| format!(" {name}={value}")).collect();
+        (changed + &outline(&after.effects)).trim().into()
+    }
+
+    fn apply<S: Spec>(seen: &Observed<S>, decision: &Decision) -> String {
+        let draft = || Draft::new(seen.job.clone());
+        changes(&draft(), &transition(seen.ctx, draft(), seen.view, decision))
+    }
+
+    fn decided<S: Spec>(seen: &Observed<S>) -> Ask<String> {
+        Ok(apply(seen, &decide(seen)?))
+    }
+
+    #[test]
+    fn a_run_that_goes_on() {
+        let adaptive = || Config("jobmanager.scheduler", "adaptive");
+        let wider = Edit(r#"{"flinkConfiguration": {"pipeline.jobvertex-parallelism-overrides": "a:4"}}"#);
+        table! { |seen| decided(seen);
+            [] => "",
+            [retrying(), Waited(10)] => "stop=None waiting=None",
+            [NEW_SETTING] => "",
+            [adaptive(), wider] => "rescaling=true stable=false !Scaling",
+            [adaptive(), Rescaling] => "rescaling=false",
+            [adaptive(), Rescaling, FLINK_AWAY] => "waiting=0 +30s",
+            [adaptive(), Rescaling, FLINK_AWAY, Waited(10)] => "+20s",
+            [NeverStable] => "stable=true",
+            [OnTrial, NoCheckpointYet] => "calm=true",
+            [NEW_BUILD, retrying()] => "preflight=false",
+            [NEW_BUILD, retrying(), PreflightSays(Check::Pending("the check"))] => "stop=None preflight=false",
+        }
+    }
+
+    #[test]
+    fn a_check_is_paused_for_a_savepoint_and_forgotten_with_its_edit() {
+        table! { |seen| {
+                let draft = || {
+                    let mut preflight = crate::preflight::Preflight::resume(seen.ctx, None);
+                    preflight.waiting_since = Some(NOW);
+                    let mut draft = Draft::new(seen.job.clone());
+                    draft.job.memory.run.preflight = Some(preflight.into());
+                    draft
+                };
+                Ok(changes(&draft(), &transition(seen.ctx, draft(), seen.view, &decide(seen)?)))
+            };
+            [NEW_BUILD, SavepointInProgress] => "preflight=false",
+            [] => "preflight=None",
+        }
+    }
+
+    #[test]
+    fn a_stop_under_way() {
+        let saving = || Stopping(Stop::Savepoint { trigger_id: "trigger".into(), since: NOW, failures: 0 });
+        let failed = Savepoint(weir_core::flink::Operation::Failed(Default::default()));
+        let shutdown = || Stopping(Stop::Shutdown { untouched: false, registered: false });
+        let was_running = || Known(|status, _| status.state = Some(JobState::Running));
+        table! { |seen| decided(seen);
+            [SUSPEND] => "stop=Savepoint !Suspended",
+            [SUSPEND, Stored(StoredPoint::Empty)] => "stop=Savepoint !Suspended",
+            [SUSPEND, LAST_STATE] => "stop=Cancel job=Cancelling !JobStatusChanged !Suspended",
+            [SUSPEND, STATELESS, Stored(StoredPoint::Empty)] => "stop=Cancel job=Cancelling !JobStatusChanged !Suspended",
+            [SUSPEND, LAST_STATE, Stored(StoredPoint::Empty), NEWEST] =>
+                "stop=Cancel mode=Savepoint job=Cancelling newest=None !JobStatusChanged !Suspended",
+            [Unhealthy, Stopping(Stop::Cancel { since: NOW })] => "job=Cancelling !JobStatusChanged",
+            [Unhealthy] => "stop=Cancel job=Cancelling !RestartUnhealthyJob !JobStatusChanged !Suspended",
+            [GONE, HA, HA_HAS_CHECKPOINT] => "stop=Shutdown !RecoverDeployment !Suspended",
+            [GONE, STATELESS, SessionJob] => "stop=Shutdown !Missing !Suspended",
+            [OnTrial, Recorded(300), RESTARTING] => "stop=Cancel rollback=true job=Cancelling !Rollback !JobStatusChanged !Suspended",
+            [SUSPEND, saving(), failed] => "stop=Retry",
+            [SUSPEND, saving(), down()] => "waiting=0",
+            [SUSPEND, shutdown(), RESTARTING, was_running()] => "stop=None job=Restarting waiting=0 !JobStatusChanged",
+            [SUSPEND, retrying(), crashing()] => "",
+            [SUSPEND, NEW_STORE, NEWEST, HA, HA_HAS_CHECKPOINT, crashing()] => "newest=/cp/id/chk-7",
+        }
+    }
+
+    #[test]
+    fn a_run_that_has_stopped() {
+        let saved = Savepoint(weir_core::flink::Operation::Completed("/sp/2".into()));
+        let saving = Stopping(Stop::Savepoint { trigger_id: "trigger".into(), since: NOW, failures: 0 });
+        let (finished, cancelled) = (|| ended(JobState::Finished), || ended(JobState::Canceled));
+        let saves = set(&settings::SAVEPOINT_ON_DELETION, "true");
+        table! { |seen| decided(seen);
+            [NEW_BUILD, saving, saved] => "phase=Stopped stop=None savepoint=true jar=new.jar stable=false job=Finished path=/sp/2 newest=/sp/2",
+            [cancelled()] => "phase=Stopped stable=false newest=/sp/1 !RecoverDeployment",
+            [cancelled(), Stopping(Stop::Cancel { since: NOW })] => "phase=Stopped stop=None stable=false newest=/sp/1",
+            [REDEPLOY, finished()] => "phase=Stopped stable=None path=/sp/named newest=/sp/named",
+            [REDEPLOY, finished(), Deleted, saves] => "phase=Stopped stable=false newest=/sp/1",
+            [NEW_BUILD, finished(), FirstRun] => "phase=Stopped jar=new.jar first=false newest=/sp/1",
+            [NEW_BUILD, finished(), FirstRun, NAMED, NoCheckpointYet] => "phase=Stopped jar=new.jar newest=/sp/1",
+            [SUSPEND, finished(), FirstRun, NAMED, NoCheckpointYet] => "phase=Stopped first=false newest=/sp/1",
+            [stopped(), FirstRun, NAMED] => "newest=/sp/1",
+            [stopped(), NeverStable] => "newest=/sp/1",
+        }
+    }
+
+    #[test]
+    fn a_savepoint_time_goes_with_its_restore_point() {
+        let saved = || In(Phase::Stopped(state::Stopped { savepoint_time: Some(NOW), ..Default::default() }));
+        table! { |seen| decided(seen);
+            [saved(), NEW_BUILD, NeverStable] => "jar=new.jar newest=/sp/1",
+            [saved(), REDEPLOY, NeverStable] => "savepoint=false path=/sp/named newest=/sp/named",
+        }
+    }
+
+    #[test]
+    fn the_time_between_runs_is_crossed_in_one_reconcile() {
+        table! { |seen| {
+                let draft = || Draft::new(seen.job.clone());
+                let reconciler = Reconciler { ctx: seen.ctx, host: seen.host, view: seen.view };
+                Ok(changes(&draft(), &reconciler.settle(draft(), decide(seen)?)?.0))
+            };
+            [stopped(), NeverStable, SUSPEND] => "phase=Suspended stable=true newest=/sp/1",
+            [stopped(), NeverStable, PodsRemain] => "newest=/sp/1",
+            [stopped(), NeverStable] => "submitted=true job=Reconciling id=next newest=/sp/1 !Submit",
+            [stopped(), NeverStable, FROM_HA, HA, HA_HAS_CHECKPOINT, NEWEST] =>
+                "submitted=true job=Reconciling id=next newest=/cp/id/chk-7 origin=/cp/id/chk-7 !Submit",
+        }
+    }
+
+    #[test]
+    fn a_launch_is_recorded_then_released_then_ended() {
+        let launch = Launch { generation: GENERATION, id: "launch".into(), upgrade_mode: UpgradeMode::Savepoint };
+        let wait = Wait::from(Readiness::reconciling(Reason::Submitting, ""));
+        let repeat = Attempt { intent: Intent::Cluster(launch.clone()), job_id: "id".into(), is_first: false, wait };
+        table! { |seen| Ok(apply(seen, &Decision::Create(repeat.clone(), None)));
+            [stopped()] => "launch=true",
+        }
+        table! { |seen| Ok(apply(seen, &Decision::Release("next".into())));
+            [stopped(), NEWEST] => "phase=Running job=Reconciling run=next from=/sp/1",
+            [stopped(), FROM_HA, Known(|_, it| it.origin = Some("/cp/1".into()))] => "phase=Running job=Reconciling run=next",
+        }
+        table! { |seen| Ok(apply(seen, &Decision::EndLaunch));
+            [In(Phase::Running(state::Run { launch: Some(launch), ..Default::default() }))] => "launch=false",
+        }
+    }
+
+    #[test]
+    fn a_submission_that_came_to_nothing_is_marked_as_apaches_operator_marks_it() {
+        let submitted = || In(Phase::Stopped(state::Stopped { submitted: Some(NOW), ..Default::default() }));
+        let outcomes = [Submission::Void, Submission::OfPredecessor, Submission::Forgotten];
+        table! { |seen| Ok(outcomes.map(|outcome| apply(seen, &Decision::Submission(outcome))));
+            [submitted(), NeverStable] => ["submitted=false job=None", "submitted=false job=Canceled", "submitted=false job=None id=None"],
+        }
+        table! { |seen| Ok(apply(seen, &Decision::Submission(Submission::Forgotten)));
+            [submitted(), NeverStable, STATELESS] => "submitted=false mode=Stateless job=None id=None path=None",
+        }
+    }
+}

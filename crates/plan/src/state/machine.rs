@@ -270,3 +270,93 @@ impl<S: Spec> State<S> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use weir_api::FlinkDeploymentSpec;
+
+    use super::*;
+
+    #[derive(Clone, Debug)]
+    enum Move {
+        Stop(Option<Stop>),
+        Edit { rescales: bool },
+        Stopped { rolls_back: bool, savepoint_time: Option<Millis> },
+        Launch,
+        Submit(Option<Millis>),
+        Run,
+        Suspend,
+        Stabilize,
+    }
+
+    fn moves() -> impl Strategy<Value = Move> {
+        let stop = prop_oneof![
+            (".*", any::<Millis>(), any::<u32>()).prop_map(|(trigger_id, since, failures)| Stop::Savepoint {
+                trigger_id,
+                since,
+                failures
+            }),
+            any::<(Millis, u32, i64)>().prop_map(|(since, failures, generation)| Stop::Retry {
+                since,
+                failures,
+                generation
+            }),
+            any::<Millis>().prop_map(|since| Stop::Cancel { since }),
+            any::<(bool, bool)>().prop_map(|(untouched, registered)| Stop::Shutdown { untouched, registered }),
+        ];
+        prop_oneof![
+            proptest::option::of(stop).prop_map(Move::Stop),
+            any::<bool>().prop_map(|rescales| Move::Edit { rescales }),
+            any::<(bool, Option<Millis>)>()
+                .prop_map(|(rolls_back, savepoint_time)| Move::Stopped { rolls_back, savepoint_time }),
+            any::<Option<Millis>>().prop_map(Move::Submit),
+            proptest::sample::select(vec![Move::Launch, Move::Run, Move::Suspend, Move::Stabilize]),
+        ]
+    }
+
+    fn spec(jar: Millis) -> FlinkDeploymentSpec {
+        serde_json::from_value(serde_json::json!({ "job": { "jarURI": jar.to_string() } })).unwrap()
+    }
+
+    /// Makes the move if the phase allows it.
+    fn make(state: &mut State<FlinkDeploymentSpec>, step: Move, now: Millis) {
+        let (spec, is_running, is_stopped) = (&spec(now), state.run().is_some(), state.stopped().is_some());
+        match step {
+            Move::Stop(stop) => state.set_stop(stop),
+            Move::Edit { rescales } if is_running => {
+                state.record_in_place(InPlace { spec, rescales, replaces_failed: rescales }, now)
+            }
+            Move::Stopped { rolls_back, savepoint_time } => {
+                let spec = Some(spec).filter(|_| !rolls_back || state.stable.is_none());
+                let restore_mode = UpgradeMode::Savepoint;
+                state.record_stopped(
+                    Successor { spec, restore_mode, same_restore_point: true, first: false, savepoint_time },
+                    now,
+                );
+            }
+            Move::Launch => {
+                state.record_launch(Launch { generation: now, id: "id".into(), upgrade_mode: UpgradeMode::LastState })
+            }
+            Move::Submit(time) => state.record_submitted(time),
+            Move::Run if is_stopped => state.record_running(now),
+            Move::Suspend if is_stopped && !state.rollback => state.record_suspended(now),
+            Move::Stabilize if is_running => state.mark_stable(),
+            Move::Edit { .. } | Move::Run | Move::Suspend | Move::Stabilize => {}
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn every_state_is_read_back_as_it_was_stored(moves in proptest::collection::vec(moves(), 1..20)) {
+            let view = |it: &State<_>| (it.phase.clone(), it.recorded.text.clone(), it.is_stable(), it.rollback, it.since);
+            let mut state = State::new(&spec(0));
+            for (now, step) in (1..).zip(moves) {
+                make(&mut state, step, now);
+                let job = if state.run().is_some() { JobState::Running } else { JobState::Finished };
+                let read = State::decode(state.encode().as_ref(), Some(job), None).unwrap();
+                prop_assert_eq!(read.as_ref().map(view), (state.phase != Phase::New).then(|| view(&state)));
+            }
+        }
+    }
+}

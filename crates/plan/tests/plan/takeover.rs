@@ -1,5 +1,6 @@
 //! Namespaces as Apache's operator 1.15.0 and Weir's releases left them, with real jobs.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -18,7 +19,7 @@ use weir_core::record::{Record, Storable};
 use weir_core::render::{Launch, Role};
 use weir_plan::blue_green::BlueGreenPlanner;
 use weir_plan::deployment::{DeploymentPlanner, Memory};
-use weir_plan::objects::{Workload, ha_contents, is_ha_map};
+use weir_plan::objects::{Lack, Pod, PodTrouble, TrialPod, TrialState, Workload, ha_contents, is_ha_map};
 use weir_plan::{Answer, FlinkAnswer, FlinkQuery, FlinkStep, Query, Step};
 
 use crate::planning::plan;
@@ -53,6 +54,10 @@ struct Namespace {
     now: Timestamp,
     /// Whether the last reconcile wrote the status.
     wrote: bool,
+    /// What it read.
+    reads: RefCell<Vec<Query>>,
+    pods: Vec<Pod>,
+    trial_pods: Vec<TrialPod>,
 }
 
 impl Namespace {
@@ -67,6 +72,9 @@ impl Namespace {
             memory: Memory::default(),
             now: Timestamp::from_millisecond(left).unwrap(),
             wrote: false,
+            reads: RefCell::default(),
+            pods: Vec::new(),
+            trial_pods: Vec::new(),
         }
     }
 
@@ -92,6 +100,7 @@ impl Namespace {
     /// Plans a reconcile a minute later and stores its status. The steps are returned, not carried out.
     fn reconcile(&mut self) -> Vec<Step> {
         self.now += SignedDuration::from_mins(1);
+        self.reads.take();
         let planner = DeploymentPlanner::new(&self.resource, &self.operator, &self.memory, self.now);
         let plan = plan(&planner, |query| self.answer(query));
         self.wrote = plan.status.is_some();
@@ -105,6 +114,7 @@ impl Namespace {
     }
 
     fn answer(&self, query: &Query) -> Answer {
+        self.reads.borrow_mut().push(query.clone());
         let meta = &self.resource.metadata;
         let workload = |role: Role| {
             let has_role = |it: &&Deployment| it.metadata.labels.as_ref().unwrap()["component"] == role.as_str();
@@ -112,9 +122,11 @@ impl Namespace {
         };
         match query {
             Query::Workload(role) => Answer::Workload(workload(*role)),
-            Query::Pods if self.deployments.is_empty() => Answer::Pods(Vec::new()),
+            Query::Pods if self.deployments.is_empty() || !self.pods.is_empty() => Answer::Pods(self.pods.clone()),
+            Query::MountFailure { pod } => Answer::MountFailure((pod == "second").then(|| "no such volume".into())),
+            Query::DryRun(_) => Answer::DryRun(Vec::new()),
             Query::ConfigMap if self.deployments.is_empty() => Answer::ConfigMap(None),
-            Query::TrialPods => Answer::TrialPods(Vec::new()),
+            Query::TrialPods => Answer::TrialPods(self.trial_pods.clone()),
             Query::Ingress => Answer::Ingress(None),
             Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
             Query::Ha { .. } => {
@@ -234,7 +246,8 @@ fn what_an_earlier_weir_recorded_stays_stable_and_gets_no_step() {
         let after = namespace.status();
         assert_eq!(namespace.holding("Ready").0, reason, "{case}");
         assert_eq!(after.reconciliation_status, before.reconciliation_status, "{case}");
-        assert_eq!(after.lifecycle_state, before.lifecycle_state, "{case}");
+        assert_eq!((&after.job_status, after.lifecycle_state), (&before.job_status, before.lifecycle_state), "{case}");
+        assert_eq!((&after.conditions, &after.cluster_info), (&before.conditions, &before.cluster_info), "{case}");
     }
 }
 
@@ -271,6 +284,57 @@ fn an_earlier_weirs_upgrade_goes_on_and_its_waiting_edit_can_be_taken_back() {
     assert!(steps.is_empty(), "{steps:?}");
     assert_eq!(namespace.holding("Ready").0, "Running");
     assert_eq!(namespace.status().reconciliation_status, before);
+}
+
+#[test]
+fn an_earlier_weirs_failed_check_holds_its_edit_back_for_as_long_as_it_fails() {
+    let mut namespace = Namespace::open(&format!("{BY_WEIR}/preflight-failed"));
+    let before = namespace.status().clone();
+    for _ in 0..4 {
+        for step in namespace.reconcile() {
+            match step {
+                Step::CreateTrialPod(pod) => namespace.trial_pods.push(TrialPod {
+                    name: pod["metadata"]["name"].as_str().unwrap().into(),
+                    uid: String::new(),
+                    created: namespace.now.as_millisecond(),
+                    state: TrialState::Failed(vec![Lack::Image { image: "flink:1.2O".into(), error: "no".into() }]),
+                }),
+                Step::DeleteTrialPod { .. } => namespace.trial_pods.clear(),
+                other => panic!("{other:?}"),
+            }
+        }
+        let after = namespace.status();
+        assert_eq!((&after.conditions, &after.error), (&before.conditions, &before.error));
+        assert_eq!(after.reconciliation_status, before.reconciliation_status);
+    }
+}
+
+#[test]
+fn a_settled_job_costs_four_calls_to_flink_and_none_to_kubernetes() {
+    let mut namespace = Namespace::open("savepoint-running-with-snapshots");
+    (0..3).for_each(|_| drop(namespace.reconcile()));
+    let reads = namespace.reads.take();
+    // A cache answers for the snapshots.
+    let calls: Vec<_> = reads.iter().filter(|query| **query != Query::Snapshots).collect();
+    assert!(calls.len() == 4 && calls.iter().all(|query| matches!(query, Query::Flink(..))), "{calls:?}");
+}
+
+#[test]
+fn each_pod_gets_its_own_diagnosis() {
+    let mut namespace = Namespace::open("savepoint-running-with-snapshots");
+    namespace.deployments[0].status = None;
+    namespace.pods = Vec::from(["first", "second"].map(|name| {
+        let condition = json!({ "type": "PodReadyToStartContainers", "status": "False" });
+        let metadata = json!({ "name": name, "labels": { "component": "jobmanager" } });
+        let pod = json!({ "metadata": metadata, "status": { "phase": "Pending", "conditions": [condition] } });
+        Pod::new(&serde_json::from_value(pod).unwrap()).unwrap()
+    }));
+    assert!(namespace.pods.iter().all(|pod| pod.trouble == Some(PodTrouble::NoSandbox)));
+    namespace.reconcile();
+    assert_eq!(
+        namespace.holding("Stalled"),
+        ("FailedMount", "A volume of the JobManager cannot be mounted: no such volume")
+    );
 }
 
 #[test]

@@ -82,3 +82,61 @@ fn may_be_running<S: Spec>(seen: &Observed<S>, cautious: bool) -> bool {
         JobView::Ending | JobView::Ended { .. } => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::decide::restart::for_edit;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+    use crate::preflight::Check;
+    use crate::state::Stop;
+
+    fn held<S: Spec>(seen: &Observed<S>) -> Ask<Option<Reason>> {
+        Ok(first_to_hold(seen, &for_edit(seen))?.and_then(|hold| Some(hold.readiness()?.reason.clone())))
+    }
+
+    #[test]
+    fn an_edit_waits_for_a_savepoint_that_may_yet_complete() {
+        table! { |seen| Ok(pending_savepoint(seen)?.is_some());
+            [SavepointInProgress, NEW_BUILD] => true,
+            [SavepointInProgress, SUSPEND] => true,
+            [SavepointInProgress, NEW_BUILD, BLIP] => true,
+            [NEW_BUILD] => false,
+            [SavepointInProgress, NEW_SETTING] => false,
+            [SavepointInProgress, NEW_BUILD, RESTARTING] => false,
+            [SavepointInProgress, NEW_BUILD, Stopping(Stop::Cancel { since: NOW })] => false,
+            [SavepointInProgress, NEW_BUILD, set(&settings::IGNORE_PENDING_SAVEPOINT, "true")] => false,
+        }
+    }
+
+    #[test]
+    fn a_new_spec_is_checked_while_the_job_has_something_to_lose() {
+        let checking = || PreflightSays(Check::Pending("the check"));
+        table! { |seen| held(seen);
+            [NEW_BUILD] => None,
+            [NEW_BUILD, checking()] => Some(Reason::Preflight),
+            [NEW_BUILD, checking(), NoCheckpointYet] => Some(Reason::Preflight),
+            [NEW_BUILD, checking(), RESTARTING] => Some(Reason::Preflight),
+            [NEW_BUILD, checking(), BLIP] => Some(Reason::Preflight),
+            [NEW_BUILD, checking(), RESTARTING, NoCheckpointYet] => None,
+            [NEW_BUILD, checking(), Listed(JobState::Cancelling)] => None,
+            [NEW_BUILD, checking(), down()] => None,
+            [NEW_BUILD, checking(), ended(JobState::Failed)] => None,
+            [SUSPEND, checking()] => None,
+        }
+    }
+
+    #[test]
+    fn a_job_is_not_stopped_for_a_successor_whose_store_cannot_be_read() {
+        table! { |seen| held(seen);
+            [HA, HA_UNREADABLE] => Some(Reason::HaUnreadable),
+            [HA, HA_UNREADABLE, RESTARTING, NoCheckpointYet] => Some(Reason::HaUnreadable),
+            [HA, HA_UNREADABLE, down()] => Some(Reason::HaUnreadable),
+            [HA] => None,
+            [HA, HA_UNREADABLE, GONE] => None,
+            [HA, HA_UNREADABLE, SUSPEND] => None,
+            [HA, HA_UNREADABLE, SessionJob] => None,
+        }
+    }
+}

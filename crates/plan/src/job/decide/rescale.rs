@@ -80,7 +80,12 @@ fn requirements(current: &Requirements, old: &FlinkConfig, new: &FlinkConfig) ->
 
 #[cfg(test)]
 mod tests {
+    use weir_api::{JobState, UpgradeMode};
+
     use super::*;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+    use crate::state::{Launch, Phase, Run};
 
     fn wanted(old: &str, new: &str) -> Option<Vec<(i32, i32)>> {
         let config = |overrides| {
@@ -102,5 +107,51 @@ mod tests {
     fn only_removing_a_live_vertexs_override_needs_a_restart() {
         assert_eq!(wanted("a:4", "b:2"), None);
         assert_eq!(wanted("gone:4", "b:2"), Some(vec![(2, 4), (1, 2)]));
+    }
+
+    const ADAPTIVE: Given = Config("jobmanager.scheduler", "adaptive");
+    const WIDER: Given = Edit(r#"{"flinkConfiguration": {"pipeline.jobvertex-parallelism-overrides": "a:4"}}"#);
+
+    fn name(scaling: Option<Scaling>) -> &'static str {
+        match scaling {
+            None => "none",
+            Some(Scaling::Done) => "done",
+            Some(Scaling::By(_)) => "by a step",
+            Some(Scaling::Unknown) => "unknown",
+            Some(Scaling::Impossible) => "impossible",
+        }
+    }
+
+    #[test]
+    fn a_new_size_needs_no_restart_where_flink_or_the_host_can_apply_it() {
+        let launch = Some(Launch { generation: 1, id: String::new(), upgrade_mode: UpgradeMode::Savepoint });
+        let overridden = || set(&keys::PARALLELISM_OVERRIDES, "b:1");
+        table! { |seen| is_possible(seen);
+            [ADAPTIVE, WIDER] => true,
+            [ADAPTIVE, WIDER, BLIP] => true,
+            [TaskManagersScale(Scaling::Done)] => true,
+            [TaskManagersScale(Scaling::Done), GONE] => false,
+            [WIDER] => false,
+            [ADAPTIVE, WIDER, set(&settings::INPLACE_SCALING_ENABLED, "false")] => false,
+            [ADAPTIVE, WIDER, Always(r#"{"flinkVersion": "v1_17"}"#)] => false,
+            [ADAPTIVE, WIDER, Edit(r#"{"job": {"parallelism": 4}}"#)] => false,
+            [ADAPTIVE, WIDER, ended(JobState::Failed)] => false,
+            [ADAPTIVE, WIDER, In(Phase::Running(Run { launch, ..Run::default() }))] => false,
+            [ADAPTIVE, overridden(), WIDER, BLIP] => false,
+            [ADAPTIVE, Edit(r#"{"flinkConfiguration": {"pipeline.jobvertex-parallelism-overrides": "a:0"}}"#)] => false,
+        }
+    }
+
+    #[test]
+    fn a_recorded_size_is_applied_or_given_up_for_a_restart() {
+        let refused = Refused(FlinkStep::Rescale { job: "id".into(), requirements: Requirements::new() }, 3);
+        table! { |seen| Ok((name(progress(seen, false)?), name(progress(seen, true)?)));
+            [ADAPTIVE] => ("none", "none"),
+            [ADAPTIVE, Rescaling] => ("done", "impossible"),
+            [ADAPTIVE, Rescaling, WIDER] => ("by a step", "impossible"),
+            [ADAPTIVE, Rescaling, WIDER, refused] => ("impossible", "impossible"),
+            [ADAPTIVE, Rescaling, FLINK_AWAY] => ("unknown", "impossible"),
+            [ADAPTIVE, Rescaling, FLINK_AWAY, IMPATIENT] => ("impossible", "impossible"),
+        }
     }
 }

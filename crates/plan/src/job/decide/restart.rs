@@ -127,3 +127,98 @@ pub fn unasked<S: Spec>(seen: &Observed<S>, committed: bool) -> Due {
         _ => Due::NotBefore(trial.or(pause).and_then(|timer| timer.pending())),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use weir_api::JobState::{Canceled, Failed, Finished};
+
+    use super::StateRequirement::{Anything, LastState};
+    use super::*;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+    use crate::job::memory::Calm;
+    use crate::job::stored_point::StoredPoint;
+    use crate::reason::{Readiness, Reason};
+
+    fn again(cause: Cause) -> Due {
+        Due::Now(Restart { cause, target: Target::Desired, requires: LastState })
+    }
+
+    #[test]
+    fn an_edit_requires_what_its_upgrade_mode_says() {
+        table! { |seen| Ok(for_edit(seen).requires);
+            [] => StateRequirement::Savepoint,
+            [Mode(UpgradeMode::LastState)] => LastState,
+            [Mode(UpgradeMode::Stateless)] => StateRequirement::Nothing,
+            [REDEPLOY] => Anything,
+        }
+    }
+
+    #[test]
+    fn a_stop_that_may_have_reached_flink_is_committed() {
+        let shutdown = || Stopping(Stop::Shutdown { untouched: false, registered: false });
+        table! { |seen| is_committed(seen);
+            [] => false,
+            [Stopping(Stop::Retry { since: NOW, failures: 1, generation: GENERATION })] => false,
+            [Stopping(Stop::Cancel { since: NOW })] => true,
+            [shutdown()] => false,
+            [shutdown(), GONE] => true,
+            [shutdown(), JobManagerShutDown] => true,
+        }
+    }
+
+    #[test]
+    fn a_start_that_failed_is_retried_once_what_it_starts_from_is_corrected() {
+        const LENIENT: &str = r#"{"job": {"allowNonRestoredState": true}}"#;
+        let new_path = Edit(r#"{"job": {"initialSavepointPath": "/sp/other"}}"#);
+        table! { |seen| Ok(is_start_corrected(seen));
+            [ended(Failed), NoCheckpointYet, Edit(LENIENT)] => true,
+            [ended(Failed), NoCheckpointYet, FirstRun, new_path] => true,
+            [ended(Failed), NoCheckpointYet] => false,
+            [ended(Failed), NoCheckpointYet, Always(LENIENT)] => false,
+            [ended(Failed), Edit(LENIENT)] => false,
+            [ended(Finished), NoCheckpointYet, Edit(LENIENT)] => false,
+            [crashing(), INERT, stalled(Reason::CrashLoopBackOff), Edit(LENIENT)] => true,
+            [crashing(), stalled(Reason::CrashLoopBackOff), Edit(LENIENT)] => false,
+            [down(), INERT, Reported(Readiness::reconciling(Reason::JobManagerStarting, "")), Edit(LENIENT)] => false,
+        }
+    }
+
+    #[test]
+    fn a_job_that_is_down_is_started_again_if_the_settings_allow() {
+        let no_recovery = || set(&settings::JM_RECOVERY_ENABLED, "false");
+        let restarts = || set(&settings::RESTART_FAILED_JOB, "true");
+        let revived = Restart { cause: Cause::Lost, target: Target::Desired, requires: Anything };
+        let stable = Restart { cause: Cause::Lost, target: Target::Deployed, requires: LastState };
+        table! { |seen| Ok(unasked(seen, is_committed(seen)?));
+            [] => Due::NotBefore(None),
+            [restarts()] => Due::NotBefore(None),
+            [GONE] => again(Cause::Lost),
+            [GONE, Mode(UpgradeMode::Stateless), Stored(StoredPoint::Empty)] => Due::Now(revived),
+            [GONE, RolledBack] => Due::Now(stable),
+            [GONE, no_recovery()] => Due::NotBefore(None),
+            [GONE, no_recovery(), SessionJob] => again(Cause::Lost),
+            [ended(Canceled)] => again(Cause::CancelledFromOutside),
+            [ended(Failed)] => Due::NotBefore(None),
+            [ended(Failed), restarts()] => again(Cause::Failed),
+            [ended(Failed), restarts(), Recorded(10)] => Due::NotBefore(Some(ago(-50))),
+            [Unhealthy] => again(Cause::Unhealthy("it is sick".into())),
+            [Stopping(Stop::Cancel { since: NOW })] => again(Cause::Revoked),
+        }
+    }
+
+    #[test]
+    fn a_spec_on_trial_is_rolled_back_when_its_time_is_up_and_not_restarted_before() {
+        let rollback = || Due::Now(Restart { cause: Cause::Rollback, target: Target::Fallback, requires: LastState });
+        let just_seen = || WasCalm(Calm { current: Some((NOW, None)), first: Some(NOW) });
+        table! { |seen| Ok(unasked(seen, is_committed(seen)?));
+            [OnTrial] => Due::NotBefore(Some(ago(-240))),
+            [OnTrial, Unhealthy] => Due::NotBefore(Some(ago(-240))),
+            [OnTrial, ended(Failed), set(&settings::RESTART_FAILED_JOB, "true")] => Due::NotBefore(Some(ago(-240))),
+            [OnTrial, Recorded(300)] => rollback(),
+            [OnTrial, Recorded(300), just_seen()] => Due::NotBefore(None),
+            [OnTrial, Recorded(300), just_seen(), Stopping(Stop::Cancel { since: NOW })] => rollback(),
+            [NeverStable, Recorded(300)] => Due::NotBefore(None),
+        }
+    }
+}

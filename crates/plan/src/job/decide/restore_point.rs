@@ -95,3 +95,106 @@ pub fn is_false_start<S: Spec>(specs: &Specs<S>, job: &KnownJob<S>, target: Targ
     // A redeploy also names its path and has no stable spec, but is no first run.
     is_named && specs.edit.class < Class::Redeploy && job.state.stable.is_none() && !job.progress.advanced
 }
+
+#[cfg(test)]
+mod tests {
+    use weir_api::UpgradeMode;
+
+    use super::StoredPoint::{Empty, Unresolved};
+    use super::Target::{Deployed, Desired};
+    use super::*;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+
+    const STATELESS: Given = Mode(UpgradeMode::Stateless);
+    const NAMED: Given = Always(r#"{"job": {"initialSavepointPath": "/sp/1"}}"#);
+    const CORRECTED: Given = Edit(r#"{"job": {"initialSavepointPath": "/sp/other"}}"#);
+
+    fn stopped() -> Given {
+        In(Phase::Stopped(Default::default()))
+    }
+
+    #[test]
+    fn a_job_that_is_down_goes_on_from_what_status_holds() {
+        let with_path = || Known(|status, _| status.upgrade_savepoint_path = Some("/cp/last".into()));
+        table! { |seen| Ok(while_down(seen));
+            [In(Phase::Suspended)] => path("/sp/1"),
+            [In(Phase::Suspended), STATELESS] => Empty,
+            [In(Phase::Suspended), Stored(Empty), with_path()] => Empty,
+            [In(Phase::Suspended), Stored(Empty), with_path(), ended(JobState::Canceled)] => path("/cp/last"),
+            [stopped()] => path("/sp/1"),
+            [stopped(), NEW_BUILD] => path("/sp/1"),
+            [stopped(), STATELESS] => path("/sp/1"),
+            [stopped(), STATELESS, NEW_SETTING] => path("/sp/1"),
+            [stopped(), STATELESS, NEW_BUILD] => Empty,
+            [stopped(), FirstRun, CORRECTED] => path("/sp/other"),
+        }
+    }
+
+    #[test]
+    fn the_users_word_goes_before_what_the_last_run_left() {
+        table! { |seen| Ok(next(seen, Desired, seen.job.stored_point())?.1);
+            [] => path("/sp/1"),
+            [REDEPLOY] => path("/sp/named"),
+            [STATELESS] => Empty,
+            [STATELESS, stopped()] => path("/sp/1"),
+            [NAMED, CORRECTED, FirstRun, NoCheckpointYet] => path("/sp/other"),
+            [NAMED, CORRECTED, FirstRun, NoCheckpointYet, Stored(path("/sp/2"))] => path("/sp/2"),
+        }
+    }
+
+    #[test]
+    fn a_checkpoint_in_the_store_needs_a_spec_that_can_read_it() {
+        let pathless = || Known(|status, _| status.upgrade_savepoint_path = None);
+        table! { |seen| next(seen, seen.ctx.specs.unedited(), Unresolved);
+            [HA, HA_HAS_CHECKPOINT] => (Desired, Unresolved),
+            [HA, HA_HAS_CHECKPOINT, NEW_FLINK] => (Deployed, Unresolved),
+            [HA, HA_HAS_CHECKPOINT, STATELESS] => (Desired, Unresolved),
+            [HA, HA_HAS_CHECKPOINT, STATELESS, NEW_SETTING] => (Desired, Unresolved),
+            [HA, HA_HAS_JOB, STATELESS] => (Desired, Empty),
+            [HA, HA_HAS_CHECKPOINT, STATELESS, NEW_BUILD] => (Desired, Empty),
+            [HA, HA_HAS_CHECKPOINT, STATELESS, SUSPEND] => (Desired, Empty),
+            [HA, HA_HAS_CHECKPOINT, STATELESS, RolledBack] => (Deployed, Empty),
+            [HA, HA_HAS_JOB, stopped(), pathless()] => (Desired, Empty),
+            [HA, HA_HAS_JOB, stopped()] => (Desired, Unresolved),
+            [HA, HA_HAS_JOB, pathless()] => (Desired, Unresolved),
+            [HA, HA_HAS_CHECKPOINT, stopped(), pathless()] => (Desired, Unresolved),
+            [HA, stopped(), pathless()] => (Desired, Unresolved),
+        }
+    }
+
+    #[test]
+    fn only_the_store_tells_a_checkpoint_from_an_unknown_point() {
+        table! { |seen| Ok(resolve(seen, Desired)?.ok());
+            [Stored(Empty)] => Some(RestorePoint::Empty),
+            [] => Some(RestorePoint::Path("/sp/1".into())),
+            [FROM_HA, HA, HA_HAS_CHECKPOINT] => Some(RestorePoint::HaCheckpoint(7)),
+            [FROM_HA, HA, HA_HAS_JOB] => Some(RestorePoint::Unknown(Doubt::NoCheckpointInHa)),
+            [FROM_HA, HA, HA_UNREADABLE] => None,
+        }
+    }
+
+    #[test]
+    fn only_a_first_run_with_no_state_of_its_own_can_have_its_path_corrected() {
+        table! { |seen| Ok(corrected_initial(seen).is_some());
+            [NAMED, CORRECTED, FirstRun, NoCheckpointYet] => true,
+            [NAMED, CORRECTED, FirstRun] => false,
+            [NAMED, CORRECTED, NeverStable, NoCheckpointYet] => false,
+            [NAMED, CORRECTED, FirstRun, OnTrial, NoCheckpointYet] => false,
+            [NAMED, FirstRun, NoCheckpointYet] => false,
+            [NAMED, Edit(r#"{"job": {"initialSavepointPath": ""}}"#), FirstRun, NoCheckpointYet] => false,
+        }
+    }
+
+    #[test]
+    fn a_false_start_ends_at_the_path_that_the_user_named() {
+        table! { |seen| Ok(is_false_start(seen.ctx.specs, seen.job, Desired, &seen.job.stored_point()));
+            [NAMED, FirstRun, NoCheckpointYet] => true,
+            [NAMED, FirstRun] => false,
+            [NAMED, NoCheckpointYet] => false,
+            [FirstRun, NoCheckpointYet] => false,
+            [FirstRun, NoCheckpointYet, Stored(Empty)] => false,
+            [REDEPLOY, FirstRun, NoCheckpointYet, Stored(path("/sp/named"))] => false,
+        }
+    }
+}

@@ -173,3 +173,168 @@ fn successor<S: Spec>(seen: &Observed<S>, target: Target) -> Ask<Decision> {
         Launching::Now(attempt) => Decision::Create(attempt, checkpoint),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use weir_api::{FlinkDeploymentSpec, JobState, UpgradeMode};
+    use weir_core::config::settings;
+
+    use super::*;
+    use crate::engine::FlinkStep;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+    use crate::job::memory::Calm;
+    use crate::preflight::Check;
+    use crate::state::{self, Stop};
+
+    const ADAPTIVE: Given = Config("jobmanager.scheduler", "adaptive");
+    const WIDER: Given = Edit(r#"{"flinkConfiguration": {"pipeline.jobvertex-parallelism-overrides": "a:4"}}"#);
+
+    fn stopped() -> Given {
+        In(Phase::Stopped(state::Stopped::default()))
+    }
+
+    fn saved() -> Given {
+        In(Phase::Stopped(state::Stopped { savepoint_time: Some(NOW), ..Default::default() }))
+    }
+
+    fn name(decision: Decision) -> String {
+        match decision {
+            Decision::Steady(steady) => format!("steady{}", outline(&steady.effects)),
+            Decision::Wait(wait) => outline_wait(&wait),
+            Decision::Gate(Hold::PendingSavepoint(_)) => "await savepoint".into(),
+            Decision::Gate(Hold::Preflight(_)) => "preflight".into(),
+            Decision::Trial(trial) => if trial.passed { "stable" } else { "on trial" }.into(),
+            Decision::Stop(restart, _) => format!("stop for {:?}", restart.cause),
+            Decision::Stopped(stopped) => format!("stopped: {:?} from {:?}", stopped.target, stopped.point),
+            Decision::Create(attempt, _) => format!("create {}", attempt.wait.readiness.message),
+            other => format!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_run_is_left_alone_unless_a_rule_says_otherwise() {
+        let lenient = Edit(r#"{"job": {"allowNonRestoredState": true}}"#);
+        let calm = || WasCalm(Calm { current: Some((ago(10), Some(0))), first: Some(ago(10)) });
+        table! { |seen| decide(seen).map(name);
+            [] => "steady",
+            [NEW_SETTING] => "Record",
+            [NEW_BUILD] => "preflight",
+            [NEW_BUILD, SavepointInProgress] => "await savepoint",
+            [NEW_BUILD, set(&settings::PREFLIGHT_ENABLED, "false")] => "stop for Edit",
+            [NEW_BUILD, ended(JobState::Finished)] => r#"stopped: Desired from Path("/sp/1")"#,
+            [SUSPEND] => "stop for Edit",
+            [Deleted, NEW_BUILD] => "stop for Deletion",
+            [Deleted, REDEPLOY, ended(JobState::Finished)] => "stopped: Deployed from Empty",
+            [ADAPTIVE, WIDER] => "Record",
+            [ADAPTIVE, Rescaling] => "Rescaled",
+            [ADAPTIVE, Rescaling, FLINK_AWAY] => "steady +30s",
+            [Rescaling] => "stop for Edit",
+            [ended(JobState::Failed), NoCheckpointYet, NEW_SETTING, Stopping(Stop::Cancel { since: NOW })] => "stop for Revoked",
+            [ended(JobState::Failed), NoCheckpointYet, lenient, Stopping(Stop::Cancel { since: NOW })] => "stop for Edit",
+            [NeverStable] => "stable",
+            [OnTrial, NoCheckpointYet] => "on trial",
+            [OnTrial, NoCheckpointYet, calm()] => "steady +240s",
+            [OnTrial, NoCheckpointYet, calm(), CheckpointsEvery(None)] => "steady +5s",
+            [Unhealthy] => r#"stop for Unhealthy("it is sick")"#,
+        }
+    }
+
+    #[test]
+    fn between_runs_the_successor_is_settled_afresh() {
+        let stuck = || Refused(FlinkStep::Cancel { job: "id".into() }, 2);
+        let (desired, fallback) = (r#"stopped: Desired from Path("/sp/1")"#, r#"stopped: Fallback from Path("/sp/1")"#);
+        let deployed = r#"stopped: Deployed from Path("/sp/1")"#;
+        table! { |seen| decide(seen).map(name);
+            [In(Phase::New)] => "stopped: Desired from Empty",
+            [In(Phase::New), SUSPEND] => "steady",
+            [In(Phase::Suspended), SUSPEND, NEW_BUILD] => "steady",
+            [In(Phase::Suspended), SUSPEND, REDEPLOY] => r#"stopped: Desired from Path("/sp/named")"#,
+            [In(Phase::Suspended)] => desired,
+            [stopped(), RolledBack] => deployed,
+            [stopped(), RolledBack, NEW_BUILD] => desired,
+            [stopped(), OnTrial, Recorded(300), stuck()] => fallback,
+            [stopped(), OnTrial, Recorded(300), stalled(Reason::SubmissionFailed)] => fallback,
+            [stopped(), OnTrial, Recorded(300)] => desired,
+            [stopped(), OnTrial, stuck()] => desired,
+            [stopped(), Recorded(300), stuck()] => desired,
+            [stopped(), Deleted] => "steady",
+            [saved(), Deleted] => deployed,
+        }
+    }
+
+    #[test]
+    fn a_successor_is_created_once_its_predecessor_is_gone_and_its_restore_point_is_known() {
+        table! { |seen| successor(seen, Target::Desired).map(name);
+            [stopped()] => r#"create Desired from Path("/sp/1")"#,
+            [saved()] => r#"create Desired from Path("/sp/1")"#,
+            [saved(), SessionJob] => "Savepointing +0s",
+            [stopped(), PodsRemain] => "RemovingCluster",
+            [stopped(), Deleted] => "steady",
+            [stopped(), SUSPEND] => "Suspend",
+            [stopped(), FROM_HA, HA, HA_HAS_CHECKPOINT] => "create Desired from Unresolved",
+            [stopped(), FROM_HA, HA] => "RestoreFailed",
+            [stopped(), FROM_HA, HA, HA_UNREADABLE] => "HaUnreadable",
+        }
+    }
+
+    #[test]
+    fn a_gate_that_holds_ends_the_reconcile() {
+        table! { |seen| follow_up(seen, decide(seen)?).map(name);
+            [NEW_SETTING] => "steady +0s",
+            [NEW_BUILD, PreflightSays(Check::Pending("the check"))] => "Preflight",
+            [SUSPEND] => "Savepointing Stop",
+        }
+    }
+
+    /// Anything but the restore point, the store's contents, and the user's word that state may go.
+    fn circumstances() -> impl Strategy<Value = Vec<Given>> {
+        let all = vec![
+            Mode(UpgradeMode::LastState),
+            NEW_BUILD,
+            NEW_FLINK,
+            NEW_SETTING,
+            NEW_STORE,
+            SUSPEND,
+            OnTrial,
+            RolledBack,
+            Recorded(300),
+            NO_DIRECTORY,
+            NotRetained,
+            JustThrew,
+            Unhealthy,
+            IMPATIENT,
+            JobManagerRestarted,
+            Rescaling,
+            HA,
+        ];
+        proptest::sample::subsequence(all, 0..8)
+    }
+
+    fn ask(case: Vec<Given>, rule: fn(&Observed<FlinkDeploymentSpec>) -> Ask<Decision>) -> Decision {
+        Case(case).ask(rule)
+    }
+
+    proptest! {
+        #[test]
+        fn an_unknown_restore_point_never_launches(
+            given in circumstances(),
+            store in proptest::sample::select(vec![InHa(Ok(Default::default())), HA_HAS_JOB, HA_UNREADABLE]),
+        ) {
+            let case = [given, vec![stopped(), FROM_HA, store]].concat();
+            let decision = ask(case, |seen| successor(seen, Target::Desired));
+            prop_assert!(!matches!(decision, Decision::Create(..)), "{decision:?}");
+        }
+
+        #[test]
+        fn what_cannot_be_read_never_costs_a_job_its_state(
+            given in circumstances(),
+            view in proptest::sample::select(vec![RESTARTING, ABSENT, BLIP, GONE, ENDING, down(), crashing()]),
+        ) {
+            let decision = ask([given, vec![view, HA_UNREADABLE, FLINK_AWAY]].concat(), decide);
+            let ends_run = matches!(decision, Decision::Stop(_, stop::StopStep::Begin(_)) | Decision::Stopped(_));
+            prop_assert!(!ends_run, "{decision:?}");
+        }
+    }
+}

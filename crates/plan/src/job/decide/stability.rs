@@ -74,3 +74,62 @@ pub fn is_too_soon_to_judge<S: Spec>(seen: &Observed<S>) -> bool {
     let Calm { current, first } = seen.job.memory.run.calm;
     current.is_some() && first.is_some_and(|first| !seen.ctx.timer(first, CALM).has_expired())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::FlinkQuery;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+
+    /// All its tasks have run for this many seconds, and it had restarted once by then.
+    fn calm_for(seconds: i64) -> Calm {
+        Calm { current: Some((ago(seconds), Some(1))), first: Some(ago(seconds)) }
+    }
+
+    #[test]
+    fn a_spec_is_stable_once_it_is_seen_working() {
+        table! { |seen| Ok(assess(seen)?.map(|trial| trial.passed));
+            [] => None,
+            [RolledBack] => None,
+            [NeverStable, Rescaling] => None,
+            [NeverStable, NoCheckpointYet] => Some(true),
+            [NeverStable, ended(JobState::Finished)] => Some(true),
+            [NeverStable, ended(JobState::Failed)] => Some(false),
+            [NeverStable, ABSENT] => Some(false),
+            [NeverStable, RESTARTING] => Some(false),
+            [NeverStable, JustThrew] => Some(false),
+        }
+    }
+
+    #[test]
+    fn with_rollback_on_that_takes_a_checkpoint_or_a_calm_spell() {
+        let never = || CheckpointsEvery(None);
+        let calm = |seconds| WasCalm(calm_for(seconds));
+        let no_counters = FlinkFails(|query| matches!(query, FlinkQuery::Counters(_)));
+        table! { |seen| Ok(assess(seen)?.map(|trial| (trial.passed, trial.deadline)));
+            [OnTrial] => Some((true, None)),
+            [OnTrial, Recorded(50), Checkpoints(checkpoint(55))] => Some((true, None)),
+            [OnTrial, Recorded(10)] => Some((true, None)),
+            [OnTrial, Recorded(5)] => Some((false, None)),
+            [OnTrial, NoCheckpointYet, calm(15), Restarts(1)] => Some((false, None)),
+            [OnTrial, NoCheckpointYet, calm(15), Restarts(1), CheckpointsEvery(Some(290))] => Some((false, None)),
+            [OnTrial, NoCheckpointYet, calm(15), Restarts(1), CheckpointsEvery(Some(291))] => Some((true, None)),
+            [OnTrial, NoCheckpointYet, calm(15), Restarts(1), never()] => Some((true, None)),
+            [OnTrial, NoCheckpointYet, calm(15), no_counters, never()] => Some((true, None)),
+            [OnTrial, NoCheckpointYet, calm(10), Restarts(1), never()] => Some((false, Some(ago(-5)))),
+            [OnTrial, NoCheckpointYet, calm(15), Restarts(2), never()] => Some((false, Some(ago(-15)))),
+            [OnTrial, calm(15), FLINK_AWAY] => Some((false, None)),
+        }
+    }
+
+    #[test]
+    fn a_job_that_has_only_just_been_seen_working_is_not_judged() {
+        table! { |seen| Ok(is_too_soon_to_judge(seen));
+            [] => false,
+            [WasCalm(calm_for(14))] => true,
+            [WasCalm(calm_for(15))] => false,
+            [WasCalm(Calm { current: None, ..calm_for(14) })] => false,
+        }
+    }
+}

@@ -235,3 +235,184 @@ fn savepoint_request<S: Spec>(seen: &Observed<S>, restart: &Restart, trigger_id:
 fn cancel_request<S: Spec>(seen: &Observed<S>) -> Step {
     seen.ctx.flink().step(FlinkStep::Cancel { job: seen.job.id().into() })
 }
+
+#[cfg(test)]
+mod tests {
+    use weir_api::JobState::{Cancelling, Failed, Finished};
+    use weir_api::{SavepointFormat, UpgradeMode};
+    use weir_core::flink::{Failure, HaContents};
+
+    use super::*;
+    use crate::job::decide::restart::{for_deletion, for_edit};
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+
+    const STATELESS: Given = Mode(UpgradeMode::Stateless);
+    const LAST_STATE: Given = Mode(UpgradeMode::LastState);
+
+    fn outline_progress(progress: Progress) -> String {
+        match progress {
+            Progress::Waiting(wait) => outline_wait(&wait),
+            Progress::Done(point, None) => format!("done at {point:?}"),
+            Progress::Done(point, Some(_)) => format!("saved at {point:?}"),
+            Progress::Step(step) => format!("{step:?}"),
+        }
+    }
+
+    /// The next step of an edit's stop, and what follows it.
+    fn next<S: Spec>(seen: &Observed<S>) -> Ask<String> {
+        let restart = for_edit(seen);
+        let step = match progress(seen, &restart)? {
+            Progress::Step(step) => step,
+            other => return Ok(outline_progress(other)),
+        };
+        let noted = match &step {
+            StopStep::Begin(Stop::Savepoint { failures, .. }) => format!("savepoint {}: ", failures + 1),
+            StopStep::Begin(Stop::Cancel { since }) => format!("cancel {} s old: ", (NOW - since) / 1000),
+            StopStep::Begin(Stop::Shutdown { registered: true, .. }) => "shutdown of a registered job: ".into(),
+            StopStep::Begin(_) => "shutdown: ".into(),
+            StopStep::SavepointFailed(failures, _) => format!("failure {failures}: "),
+            StopStep::Blocked { timed: true, .. } | StopStep::AwaitAnswer(_) => "timed: ".into(),
+            StopStep::Blocked { .. } | StopStep::Await(_) => String::new(),
+        };
+        Ok(noted + &outline_progress(after(seen, &restart, step)?))
+    }
+
+    fn saving(seconds: i64) -> Given {
+        Stopping(Stop::Savepoint { trigger_id: "trigger".into(), since: ago(seconds), failures: 1 })
+    }
+
+    fn cancelled(seconds: i64) -> Given {
+        Stopping(Stop::Cancel { since: ago(seconds) })
+    }
+
+    fn shutdown(untouched: bool, registered: bool) -> Given {
+        Stopping(Stop::Shutdown { untouched, registered })
+    }
+
+    #[test]
+    fn a_stop_is_noted_before_flink_hears_of_it() {
+        table! { |seen| next(seen);
+            [] => "savepoint 1: Savepointing Stop",
+            [STATELESS] => "cancel 0 s old: Cancelling Cancel",
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT, PodsRemain] => "shutdown: RemovingCluster",
+            [down(), HA, HA_HAS_JOB, INERT, PodsRemain] => "shutdown: RemovingCluster",
+            [down(), HA, STARTING, IMPATIENT, PodsRemain] => "shutdown: RemovingCluster",
+            [down(), HA, HA_HAS_JOB, STARTING, IMPATIENT, PodsRemain] => "shutdown of a registered job: RemovingCluster",
+            [ended(Finished)] => r#"done at Path("/sp/1")"#,
+            [RESTARTING, Waited(10)] => "timed: AwaitingJob +20s",
+            [crashing()] => "UpgradeFailed",
+            [crashing(), STARTING] => "timed: UpgradeFailed +30s",
+            [crashing(), INERT, FROM_HA] => "UpgradeFailed",
+            [ENDING, STARTING] => "Ending",
+        }
+    }
+
+    #[test]
+    fn a_savepoint_is_followed_to_its_end() {
+        let request = SavepointRequest {
+            trigger_id: "trigger".into(),
+            directory: "/sp".into(),
+            format: SavepointFormat::Canonical,
+        };
+        let refused =
+            |times| Refused(FlinkStep::Stop { job: "id".into(), request: request.clone(), drain: false }, times);
+        let failed = || Savepoint(Operation::Failed(Failure::default()));
+        table! { |seen| next(seen);
+            [saving(5), Savepoint(Operation::Completed("/sp/2".into())), ENDING] => r#"saved at Path("/sp/2")"#,
+            [saving(5), Savepoint(Operation::InProgress)] => "Savepointing +655s",
+            [saving(660), Savepoint(Operation::InProgress)] => "failure 2: SavepointError +0s",
+            [saving(5), failed()] => "failure 2: SavepointError +0s",
+            [saving(5), failed(), ENDING] => "Savepointing",
+            [saving(5), failed(), ended(Failed)] => r#"done at Path("/sp/1")"#,
+            [saving(5), Seen(JobView::Ended { state: Finished, listed: false })] => r#"done at Path("/sp/1")"#,
+            [saving(5)] => "Savepointing Stop",
+            [saving(5), refused(2)] => "Savepointing Stop",
+            [saving(5), refused(3)] => "failure 2: SavepointError +0s",
+            [saving(5), RESTARTING] => "timed: AwaitingJob +30s",
+            [saving(5), STATELESS] => "cancel 0 s old: Cancelling Cancel",
+        }
+    }
+
+    #[test]
+    fn a_savepoint_whose_job_manager_was_lost_may_have_completed() {
+        table! { |seen| next(seen);
+            [saving(5), GONE, HA, HA_HAS_CHECKPOINT] => "UpgradeFailed",
+            [saving(5), down()] => "timed: Savepointing +30s",
+            [saving(5), down(), IMPATIENT] => "timed: UpgradeFailed",
+            [saving(5), JobManagerRestarted, Started(4)] => "UpgradeFailed",
+            [saving(5), JobManagerRestarted, Started(5)] => "Savepointing Stop",
+            [saving(5), JobManagerRestarted, Started(4), LAST_STATE] => "Savepointing Stop",
+            [saving(5), JobManagerRestarted, Started(4), HA] => "Savepointing Stop",
+        }
+    }
+
+    #[test]
+    fn a_failed_savepoint_is_tried_again_after_a_pause() {
+        let failed = |seconds, generation| Stopping(Stop::Retry { since: ago(seconds), failures: 1, generation });
+        table! { |seen| next(seen);
+            [failed(2, GENERATION)] => "Savepointing +3s",
+            [failed(5, GENERATION)] => "savepoint 2: Savepointing Stop",
+            [failed(2, GENERATION - 1)] => "savepoint 1: Savepointing Stop",
+            [failed(2, GENERATION), STATELESS] => "cancel 0 s old: Cancelling Cancel",
+            [failed(2, GENERATION), RESTARTING] => "timed: AwaitingJob +3s",
+            [failed(2, GENERATION - 1), RESTARTING] => "timed: AwaitingJob +30s",
+        }
+    }
+
+    #[test]
+    fn a_cancellation_that_hangs_ends_in_a_shutdown_if_that_loses_nothing() {
+        let hangs = || Listed(Cancelling);
+        let mut discarded = checkpoint(10);
+        discarded.completed.iter_mut().for_each(|it| it.discarded = true);
+        table! { |seen| next(seen);
+            [cancelled(10), hangs()] => "Cancelling +50s",
+            [cancelled(60), hangs(), SessionJob] => "Cancelling",
+            [cancelled(60), hangs()] => r#"done at Path("/cp/chk-7")"#,
+            [cancelled(60), hangs(), Checkpoints(discarded)] => "UpgradeFailed",
+            [cancelled(60), hangs(), HA, HA_HAS_CHECKPOINT, PodsRemain] => "shutdown: RemovingCluster",
+            [cancelled(60), hangs(), HA, HA_HAS_CHECKPOINT, NEW_FLINK] => r#"done at Path("/cp/chk-7")"#,
+            [cancelled(60), STATELESS, PodsRemain] => "shutdown: RemovingCluster",
+            [cancelled(10), STATELESS] => "Cancelling Cancel +50s",
+            [cancelled(10), LAST_STATE] => "cancel 10 s old: Cancelling Cancel",
+            [cancelled(10)] => "savepoint 1: Savepointing Stop",
+        }
+    }
+
+    #[test]
+    fn after_a_shutdown_the_origin_holds_only_if_nothing_can_have_moved_it() {
+        const DOWN: Given = JobManagerShutDown;
+        let (origin, unresolved) = (r#"done at Path("/sp/1")"#, "done at Unresolved");
+        let erased = InHa(Ok(HaContents::default()));
+        table! { |seen| next(seen);
+            [shutdown(false, false)] => "savepoint 1: Savepointing Stop",
+            [shutdown(false, false), STATELESS] => unresolved,
+            [shutdown(false, false), DOWN, PodsRemain] => "RemovingCluster",
+            [shutdown(false, false), DOWN] => unresolved,
+            [shutdown(true, false), DOWN] => origin,
+            [shutdown(true, false), GONE] => unresolved,
+            [shutdown(true, false), STATELESS, ended(Failed)] => origin,
+            [shutdown(false, false), STATELESS, ended(Failed)] => unresolved,
+            [shutdown(false, false), STATELESS, ended(Failed), SessionJob] => origin,
+            [shutdown(false, false), STATELESS, SessionJob] => unresolved,
+            [shutdown(false, false), GONE, INERT] => origin,
+            [shutdown(false, false), DOWN, HA, HA_HAS_JOB, NoCheckpointYet] => origin,
+            [shutdown(true, true), DOWN, HA, HA_HAS_JOB] => origin,
+            [shutdown(true, true), DOWN, HA, erased] => unresolved,
+            [shutdown(true, false), DOWN, HA, HA_HAS_CHECKPOINT] => unresolved,
+            [shutdown(true, false), DOWN, HA, HA_UNREADABLE] => origin,
+            [shutdown(false, false), DOWN, HA, HA_UNREADABLE] => unresolved,
+            [shutdown(true, false), DOWN, HA, HA_UNREADABLE, FROM_HA, Known(|_, it| it.origin = Some("/cp/1".into()))] => unresolved,
+        }
+    }
+
+    #[test]
+    fn only_a_final_savepoint_drains() {
+        let drains = |step| matches!(step, Step::Flink(_, FlinkStep::Stop { drain: true, .. }));
+        let saves = || set(&settings::SAVEPOINT_ON_DELETION, "true");
+        table! { |seen| Ok([for_edit(seen), for_deletion(seen)].map(|restart| drains(savepoint_request(seen, &restart, ""))));
+            [saves()] => [false, false],
+            [saves(), set(&settings::DRAIN_ON_SAVEPOINT_DELETION, "true")] => [false, true],
+        }
+    }
+}

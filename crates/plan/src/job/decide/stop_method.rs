@@ -222,3 +222,195 @@ fn may_use_last_state<S: Spec>(seen: &Observed<S>, restart: &Restart) -> bool {
 fn changes_flink<S: Spec>(seen: &Observed<S>, restart: &Restart) -> bool {
     seen.ctx.specs[restart.target].version != seen.ctx.specs.deployed.version
 }
+
+#[cfg(test)]
+mod tests {
+    use weir_api::JobState::{Canceled, Cancelling, Failed, Finished};
+    use weir_api::UpgradeMode;
+    use weir_core::flink::Checkpoints as Statistics;
+
+    use super::StopMethod::{Cancel, Savepoint};
+    use super::*;
+    use crate::engine::FlinkQuery;
+    use crate::job::decide::restart::{for_deletion, for_edit};
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+    use crate::job::observed::HaMismatch::{OtherFlink, OtherStore};
+
+    const LAST_STATE: Given = Mode(UpgradeMode::LastState);
+    const STATELESS: Given = Mode(UpgradeMode::Stateless);
+    const UNTOUCHED: StopMethod = Shutdown { untouched: true };
+
+    fn unknown(doubt: Doubt, checkpoint: Option<i64>) -> StopMethod {
+        NoneYet(Obstacle::Unknown(doubt, checkpoint))
+    }
+
+    fn strict() -> Given {
+        set(&settings::LAST_STATE_FALLBACK_ENABLED, "false")
+    }
+
+    fn max_age() -> Given {
+        set(&settings::LAST_STATE_MAX_CHECKPOINT_AGE, "20s")
+    }
+
+    #[test]
+    fn a_job_that_needs_no_state_is_stopped_in_the_quickest_way() {
+        table! { |seen| choose(seen, &for_edit(seen), 0);
+            [STATELESS] => Cancel,
+            [STATELESS, ENDING] => AlreadyStopped(StoredPoint::Empty),
+            [STATELESS, ended(Failed)] => AlreadyStopped(StoredPoint::Empty),
+            [STATELESS, BLIP] => SHUTDOWN,
+            [REDEPLOY] => SHUTDOWN,
+            [REDEPLOY, SessionJob] => Cancel,
+            [REDEPLOY, ended(Failed)] => AlreadyStopped(path("/sp/1")),
+            [Batch] => Cancel,
+            [Listed(Cancelling)] => Cancel,
+        }
+    }
+
+    #[test]
+    fn savepoint_mode_takes_one_if_it_can() {
+        table! { |seen| choose(seen, &for_edit(seen), 0);
+            [] => Savepoint,
+            [strict()] => Savepoint,
+            [RESTARTING] => NoneYet(Obstacle::NotRunning),
+            [RESTARTING, IMPATIENT] => Cancel,
+            [RESTARTING, IMPATIENT, strict()] => NoneYet(Obstacle::NoSavepoint),
+            [RESTARTING, IMPATIENT, strict(), NEW_FLINK] => Cancel,
+            [RESTARTING, STARTING, strict()] => Cancel,
+            [NO_DIRECTORY] => Cancel,
+            [NO_DIRECTORY, strict()] => NoneYet(Obstacle::NoSavepoint),
+        }
+    }
+
+    #[test]
+    fn after_three_failed_savepoints_a_checkpoint_stands_in() {
+        table! { |seen| Ok((choose(seen, &for_edit(seen), 2)?, choose(seen, &for_edit(seen), 3)?));
+            [] => (Savepoint, Cancel),
+            [strict()] => (Savepoint, Savepoint),
+            [NoCheckpointYet] => (Savepoint, Savepoint),
+            [max_age(), Started(5), Checkpoints(checkpoint(21))] => (Savepoint, Savepoint),
+        }
+    }
+
+    #[test]
+    fn last_state_mode_keeps_the_newest_checkpoint() {
+        let cancels = set(&settings::LAST_STATE_CANCEL_ENABLED, "true");
+        let adaptive = set(&keys::SCHEDULER, "adaptive");
+        table! { |seen| choose(seen, &for_edit(seen), 0);
+            [LAST_STATE] => Cancel,
+            [LAST_STATE, NEW_FLINK] => Savepoint,
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT] => SHUTDOWN,
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT, cancels.clone()] => Cancel,
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT, cancels.clone(), NotRetained] => SHUTDOWN,
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT, cancels.clone(), RESTARTING] => SHUTDOWN,
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT, NEW_STORE] => Cancel,
+            [LAST_STATE, HA, HA_HAS_CHECKPOINT, NEW_STORE, INERT] => Cancel,
+            [LAST_STATE, HA, HA_HAS_JOB] => Cancel,
+            [LAST_STATE, HA, HA_HAS_JOB, NoCheckpointYet] => SHUTDOWN,
+            [LAST_STATE, HA, HA_UNREADABLE] => Cancel,
+            [LAST_STATE, RESTARTING, INERT] => UNTOUCHED,
+            [LAST_STATE, RESTARTING, STARTING, IMPATIENT] => UNTOUCHED,
+            [LAST_STATE, NotRetained] => Savepoint,
+            [LAST_STATE, NotRetained, JustThrew] => Savepoint,
+            [LAST_STATE, NotRetained, NoCheckpointYet] => Savepoint,
+            [LAST_STATE, NotRetained, NoCheckpointYet, JustThrew] => Cancel,
+            [LAST_STATE, NotRetained, NoCheckpointYet, RESTARTING] => Cancel,
+            [LAST_STATE, NotRetained, CheckpointsEvery(None), RESTARTING] => Cancel,
+            [LAST_STATE, NotRetained, RESTARTING] => NoneYet(Obstacle::NotStoppable),
+            [LAST_STATE, NotRetained, RESTARTING, IMPATIENT] => unknown(Doubt::CancellingWouldLose, None),
+            [LAST_STATE, RESTARTING, FLINK_AWAY] => NoneYet(Obstacle::NotStoppable),
+            [LAST_STATE, WithTasks(0, 0)] => NoneYet(Obstacle::NotStoppable),
+            [LAST_STATE, adaptive.clone()] => Cancel,
+            [LAST_STATE, adaptive.clone(), RESTARTING] => NoneYet(Obstacle::NotStoppable),
+        }
+    }
+
+    #[test]
+    fn a_checkpoint_that_is_missing_or_too_old_calls_for_a_savepoint() {
+        let old = || Checkpoints(checkpoint(21));
+        let pending = |age| Checkpoints(Statistics { pending_since: Some(ago(age)), ..checkpoint(21) });
+        let no_statistics = || FlinkFails(|query| matches!(query, FlinkQuery::Checkpoints(_)));
+        table! { |seen| choose(seen, &for_edit(seen), 0);
+            [LAST_STATE, FLINK_AWAY] => NoneYet(Obstacle::CheckpointingUnknown),
+            [LAST_STATE, CheckpointsEvery(None)] => Savepoint,
+            [LAST_STATE, CheckpointsEvery(None), NO_DIRECTORY] => NoneYet(Obstacle::NoCheckpointing),
+            [LAST_STATE, old()] => Cancel,
+            [LAST_STATE, no_statistics()] => Cancel,
+            [LAST_STATE, max_age(), Checkpoints(checkpoint(20))] => Cancel,
+            [LAST_STATE, max_age(), old()] => Savepoint,
+            [LAST_STATE, max_age(), no_statistics()] => Savepoint,
+            [LAST_STATE, max_age(), old(), NO_DIRECTORY] => Cancel,
+            [LAST_STATE, max_age(), old(), JustThrew] => Cancel,
+            [LAST_STATE, max_age(), old(), Started(5)] => Cancel,
+            [LAST_STATE, max_age(), pending(5)] => NoneYet(Obstacle::CheckpointInProgress),
+            [LAST_STATE, max_age(), pending(21)] => Savepoint,
+        }
+    }
+
+    #[test]
+    fn a_job_that_has_ended_is_trusted_only_where_its_end_was_seen() {
+        let unlisted = |state| Seen(JobView::Ended { state, listed: false });
+        let stopped = || AlreadyStopped(path("/sp/1"));
+        table! { |seen| choose(seen, &for_edit(seen), 0);
+            [ENDING] => NoneYet(Obstacle::Ending),
+            [ended(Failed), HA, HA_HAS_CHECKPOINT] => stopped(),
+            [ended(Finished), NoCheckpointYet] => stopped(),
+            [ended(Failed), NoCheckpointYet] => UNTOUCHED,
+            [ended(Failed), NoCheckpointYet, SessionJob] => stopped(),
+            [unlisted(Canceled), NoCheckpointYet] => stopped(),
+            [unlisted(Finished), NoCheckpointYet] => UNTOUCHED,
+            [unlisted(Finished), HA, HA_HAS_CHECKPOINT] => stopped(),
+            [unlisted(Finished), HA, HA_HAS_CHECKPOINT, Known(|_, progress| progress.run = None)] => SHUTDOWN,
+            [unlisted(Finished), Known(|_, progress| progress.run = None)] => stopped(),
+            [ended(Failed), FROM_HA] => unknown(Doubt::Ended(None), None),
+            [ended(Failed), FROM_HA, HA, HA_HAS_CHECKPOINT] => SHUTDOWN,
+            [ended(Failed), FROM_HA, HA, HA_HAS_CHECKPOINT, NEW_FLINK] => unknown(Doubt::Ended(Some(OtherFlink)), Some(7)),
+            [ended(Failed), FROM_HA, HA, HA_UNREADABLE] => NoneYet(Obstacle::HaUnreadable("no quorum".into())),
+        }
+    }
+
+    #[test]
+    fn a_job_that_is_out_of_sight_needs_high_availability_or_to_have_got_nowhere() {
+        let away = || NoneYet(Obstacle::JobManagerAway);
+        let unreadable = || NoneYet(Obstacle::HaUnreadable("no quorum".into()));
+        table! { |seen| choose(seen, &for_edit(seen), 0);
+            [GONE] => unknown(Doubt::JobManagerGone(HaProblem::Off), None),
+            [GONE, HA] => unknown(Doubt::JobManagerGone(HaProblem::NoCheckpoint), None),
+            [GONE, HA, HA_HAS_CHECKPOINT, strict(), NEW_STORE] => SHUTDOWN,
+            [GONE, HA, HA_HAS_JOB, NoCheckpointYet] => SHUTDOWN,
+            [GONE, HA, HA_UNREADABLE] => unreadable(),
+            [down(), HA, HA_HAS_CHECKPOINT] => away(),
+            [ABSENT, HA, HA_HAS_CHECKPOINT] => away(),
+            [down(), HA, HA_HAS_CHECKPOINT, IMPATIENT] => SHUTDOWN,
+            [down(), HA, HA_HAS_CHECKPOINT, LAST_STATE] => SHUTDOWN,
+            [BLIP, HA, HA_HAS_CHECKPOINT, LAST_STATE] => away(),
+            [down(), LAST_STATE] => away(),
+            [crashing()] => unknown(Doubt::Unreachable(HaProblem::Off), None),
+            [crashing(), HA, HA_HAS_CHECKPOINT, strict()] => NoneYet(Obstacle::NoSavepoint),
+            [crashing(), HA, HA_HAS_CHECKPOINT, NEW_STORE] => unknown(Doubt::Unreachable(HaProblem::Mismatch(OtherStore)), Some(7)),
+            [down(), INERT, strict()] => UNTOUCHED,
+            [down(), STARTING] => away(),
+            [down(), STARTING, IMPATIENT] => UNTOUCHED,
+            [crashing(), INERT, FROM_HA] => unknown(Doubt::Unreachable(HaProblem::Off), None),
+            [crashing(), INERT, HA, HA_UNREADABLE] => UNTOUCHED,
+            [crashing(), INERT, HA, HA_UNREADABLE, FROM_HA] => unreadable(),
+            [SessionJob, GONE] => unknown(Doubt::ForgottenBySessionCluster, None),
+            [SessionJob, down()] => NoneYet(Obstacle::SessionClusterAway),
+        }
+    }
+
+    #[test]
+    fn a_deletion_that_wants_a_savepoint_takes_no_checkpoint_for_it() {
+        let saves = || set(&settings::SAVEPOINT_ON_DELETION, "true");
+        table! { |seen| choose(seen, &for_deletion(seen), 3);
+            [] => Cancel,
+            [saves()] => Savepoint,
+            [saves(), RESTARTING, HA, HA_HAS_CHECKPOINT] => NoneYet(Obstacle::NoSavepoint),
+            [saves(), crashing()] => NoneYet(Obstacle::NoSavepoint),
+            [saves(), crashing(), INERT, FROM_HA] => UNTOUCHED,
+            [saves(), GONE] => SHUTDOWN,
+            [saves(), ended(Failed), FROM_HA] => AlreadyStopped(StoredPoint::Unresolved),
+        }
+    }
+}
