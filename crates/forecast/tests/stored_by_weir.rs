@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value};
-use weir_core::config::OperatorConfig;
+use weir_core::config::{FlinkConfig, OperatorConfig, settings};
 use weir_forecast::{Course, Dump, Origin, forecast};
 
 const RELEASES: &str = "../../testdata/stored-by-weir";
@@ -30,11 +30,18 @@ fn open(text: &str) -> (Dump, Timestamp) {
 
 #[test]
 fn nothing_is_restarted_and_what_was_under_way_is_finished() {
-    let mut found = BTreeMap::new();
+    // The session job's jar was served over plain HTTP, from a private address.
+    let mut operator = OperatorConfig::chart_defaults();
+    let allowed = [
+        (settings::ARTIFACTS_ALLOWED_SCHEMES.name(), "http"),
+        (settings::ARTIFACTS_DISALLOW_RESTRICTED_HOSTS.name(), "false"),
+    ];
+    operator.overlay(&FlinkConfig::from_iter(allowed).into());
+    let (operator, mut found) = (operator.into(), BTreeMap::new());
     let releases = std::fs::read_dir(RELEASES).unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_dir());
     for file in releases.flat_map(|release| std::fs::read_dir(release).unwrap()).map(|it| it.unwrap().path()) {
         let (dump, now) = open(&std::fs::read_to_string(&file).unwrap());
-        for it in forecast(&dump, &OperatorConfig::chart_defaults().into(), now) {
+        for it in forecast(&dump, &operator, now) {
             assert!(!it.loses_state && it.obstacle.is_none(), "{file:?}: {it:?}");
             let case = format!("{} {}", file.strip_prefix(RELEASES).unwrap().with_extension("").display(), it.kind);
             found.insert(case, (it.course, it.origin));

@@ -117,8 +117,8 @@ pub enum Given {
 
 pub const NEW_BUILD: Given = Given::Edit(r#"{"job": {"jarURI": "new.jar"}}"#);
 pub const NEW_FLINK: Given = Given::Edit(r#"{"flinkVersion": "v2_0"}"#);
-pub const NEW_SETTING: Given =
-    Given::Edit(r#"{"flinkConfiguration": {"kubernetes.operator.savepoint.history.max.count": "3"}}"#);
+/// An edit that needs no restart.
+pub const MINOR_EDIT: Given = Given::Edit(r#"{"job": {"autoscalerResetNonce": 1}}"#);
 pub const NEW_STORE: Given = Given::Edit(r#"{"flinkConfiguration": {"high-availability.type": "zookeeper"}}"#);
 pub const SUSPEND: Given = Given::Edit(r#"{"job": {"state": "suspended"}}"#);
 pub const REDEPLOY: Given =
@@ -263,8 +263,12 @@ impl Case {
                     spec["flinkConfiguration"][settings::ROLLBACK_ENABLED.name()] = json!("true")
                 }
                 Given::Always(patch) => merge(&mut spec, serde_json::from_str(patch).unwrap()),
-                Given::Edit(patch) if is_users => merge(&mut spec, serde_json::from_str(patch).unwrap()),
                 _ => {}
+            }
+        }
+        for given in self.0.iter().filter(|_| is_users) {
+            if let Given::Edit(patch) = given {
+                merge(&mut spec, serde_json::from_str(patch).unwrap());
             }
         }
         serde_json::from_value(spec).unwrap()

@@ -115,6 +115,7 @@ fn stop<S: Spec>(
     let (job, listed) = (&mut draft.job, if let JobView::Live { job, .. } = view { Some(job.state) } else { None });
     match step {
         StopStep::Begin(stop) => return begin_stop(ctx, draft, listed, restart, stop),
+        StopStep::Escalate => return begin_stop(ctx, draft, None, restart, &Stop::FORCED),
         StopStep::Await(_) => {}
         StopStep::AwaitAnswer(_) => job.memory.run.waiting_since = job.memory.run.waiting_since.or(Some(ctx.now)),
         StopStep::SavepointFailed(failures, _) => {
@@ -187,7 +188,7 @@ fn record_stopped<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, stopped: &Stop
         job.set_state(JobState::Finished, ctx.now);
     }
     job.store_point(point);
-    draft.announce(cause)
+    draft.announce(cause).and(Effects::none().until(stopped.rollback_at))
 }
 
 fn create<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, attempt: &Attempt, checkpoint: Option<i64>) -> Draft<S> {
@@ -364,7 +365,7 @@ mod tests {
         table! { |seen| decided(seen);
             [] => "",
             [retrying(), Waited(10)] => "stop=None waiting=None",
-            [NEW_SETTING] => "",
+            [MINOR_EDIT] => "",
             [adaptive(), wider] => "rescaling=true stable=false !Scaling",
             [adaptive(), Rescaling] => "rescaling=false",
             [adaptive(), Rescaling, FLINK_AWAY] => "waiting=0 +30s",
@@ -405,12 +406,13 @@ mod tests {
             [SUSPEND, LAST_STATE] => "stop=Cancel job=Cancelling !JobStatusChanged !Suspended",
             [SUSPEND, STATELESS, Stored(StoredPoint::Empty)] => "stop=Cancel job=Cancelling !JobStatusChanged !Suspended",
             [SUSPEND, LAST_STATE, Stored(StoredPoint::Empty), NEWEST] =>
-                "stop=Cancel mode=Savepoint job=Cancelling newest=None !JobStatusChanged !Suspended",
+                "stop=Cancel mode=Savepoint stable=false job=Cancelling newest=None !JobStatusChanged !Suspended",
             [Unhealthy, Stopping(Stop::Cancel { since: NOW })] => "job=Cancelling !JobStatusChanged",
             [Unhealthy] => "stop=Cancel job=Cancelling !RestartUnhealthyJob !JobStatusChanged !Suspended",
             [GONE, HA, HA_HAS_CHECKPOINT] => "stop=Shutdown !RecoverDeployment !Suspended",
             [GONE, STATELESS, SessionJob] => "stop=Shutdown !Missing !Suspended",
             [OnTrial, Recorded(300), RESTARTING] => "stop=Cancel rollback=true job=Cancelling !Rollback !JobStatusChanged !Suspended",
+            [SUSPEND, STATELESS, Stopping(Stop::Cancel { since: ago(60) })] => "stop=Shutdown !Suspended",
             [SUSPEND, saving(), failed] => "stop=Retry",
             [SUSPEND, saving(), down()] => "waiting=0",
             [SUSPEND, shutdown(), RESTARTING, was_running()] => "stop=None job=Restarting waiting=0 !JobStatusChanged",
@@ -436,6 +438,7 @@ mod tests {
             [SUSPEND, finished(), FirstRun, NAMED, NoCheckpointYet] => "phase=Stopped first=false newest=/sp/1",
             [stopped(), FirstRun, NAMED] => "newest=/sp/1",
             [stopped(), NeverStable] => "newest=/sp/1",
+            [stopped(), OnTrial, stalled(Reason::SubmissionFailed)] => "newest=/sp/1 +240s",
         }
     }
 

@@ -74,3 +74,8 @@ pub enum Stop {
         registered: bool,
     },
 }
+
+impl Stop {
+    /// A shutdown that assumes nothing of the job.
+    pub(crate) const FORCED: Self = Self::Shutdown { untouched: false, registered: false };
+}

@@ -59,6 +59,8 @@ pub struct Stopped {
     pub point: StoredPoint,
     /// When the savepoint that ended the run was asked for, if one did.
     pub savepoint_time: Option<Millis>,
+    /// When a successor that cannot be launched is given up for the stable spec.
+    pub rollback_at: Option<Millis>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

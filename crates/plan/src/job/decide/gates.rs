@@ -103,7 +103,7 @@ mod tests {
             [SavepointInProgress, SUSPEND] => true,
             [SavepointInProgress, NEW_BUILD, BLIP] => true,
             [NEW_BUILD] => false,
-            [SavepointInProgress, NEW_SETTING] => false,
+            [SavepointInProgress, MINOR_EDIT] => false,
             [SavepointInProgress, NEW_BUILD, RESTARTING] => false,
             [SavepointInProgress, NEW_BUILD, Stopping(Stop::Cancel { since: NOW })] => false,
             [SavepointInProgress, NEW_BUILD, set(&settings::IGNORE_PENDING_SAVEPOINT, "true")] => false,

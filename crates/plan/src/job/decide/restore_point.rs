@@ -125,7 +125,7 @@ mod tests {
             [stopped()] => path("/sp/1"),
             [stopped(), NEW_BUILD] => path("/sp/1"),
             [stopped(), STATELESS] => path("/sp/1"),
-            [stopped(), STATELESS, NEW_SETTING] => path("/sp/1"),
+            [stopped(), STATELESS, MINOR_EDIT] => path("/sp/1"),
             [stopped(), STATELESS, NEW_BUILD] => Empty,
             [stopped(), FirstRun, CORRECTED] => path("/sp/other"),
         }
@@ -150,7 +150,7 @@ mod tests {
             [HA, HA_HAS_CHECKPOINT] => (Desired, Unresolved),
             [HA, HA_HAS_CHECKPOINT, NEW_FLINK] => (Deployed, Unresolved),
             [HA, HA_HAS_CHECKPOINT, STATELESS] => (Desired, Unresolved),
-            [HA, HA_HAS_CHECKPOINT, STATELESS, NEW_SETTING] => (Desired, Unresolved),
+            [HA, HA_HAS_CHECKPOINT, STATELESS, MINOR_EDIT] => (Desired, Unresolved),
             [HA, HA_HAS_JOB, STATELESS] => (Desired, Empty),
             [HA, HA_HAS_CHECKPOINT, STATELESS, NEW_BUILD] => (Desired, Empty),
             [HA, HA_HAS_CHECKPOINT, STATELESS, SUSPEND] => (Desired, Empty),

@@ -17,6 +17,7 @@ use crate::reason::Reason;
 use crate::scaling::Scaling;
 use crate::specs::{Class, EditAction, Target};
 use crate::state::{Phase, Spec};
+use crate::time::Timer;
 
 pub fn decide<S: Spec>(seen: &Observed<S>) -> Ask<Decision> {
     let specs = seen.ctx.specs;
@@ -111,7 +112,7 @@ fn advance<S: Spec>(seen: &Observed<S>, restart: Restart, progress: Progress) ->
                 Cause::Deletion => (restart.target, point),
                 _ => restore_point::next(seen, restart.target, point)?,
             };
-            Decision::Stopped(Stopped { cause: Some(restart.cause), target, point, savepoint_time })
+            Decision::Stopped(Stopped { cause: Some(restart.cause), target, point, savepoint_time, rollback_at: None })
         }
     })
 }
@@ -121,15 +122,21 @@ fn not_running<S: Spec>(seen: &Observed<S>) -> Ask<Decision> {
     let (ctx, state) = (seen.ctx, &seen.job.state);
     // A spec that cannot even be launched is no better than one that does not become stable.
     let cannot_launch = ctx.retries.is_stuck() || ctx.previous.stall(&[Reason::SubmissionFailed]).is_some();
-    let may_roll_back = ctx.specs.fallback.is_some() && cannot_launch && ctx.readiness_timer(state).has_expired();
+    let is_failing = state.stopped().is_some() && !ctx.specs.is_edited() && cannot_launch;
+    let trial = (is_failing && ctx.specs.fallback.is_some()).then(|| ctx.readiness_timer(state));
     let (cause, target) = match state.phase {
-        Phase::Stopped(_) if ctx.specs.is_edited() => (None, Target::Desired),
-        Phase::Stopped(_) if may_roll_back => (Some(Cause::Rollback), Target::Fallback),
-        Phase::Stopped(_) => (None, ctx.specs.unedited()),
+        _ if trial.is_some_and(Timer::has_expired) => (Some(Cause::Rollback), Target::Fallback),
+        Phase::Stopped(_) if !ctx.specs.is_edited() => (None, ctx.specs.unedited()),
         _ => (None, Target::Desired),
     };
     let (target, point) = restore_point::next(seen, target, restore_point::while_down(seen))?;
-    Ok(Decision::Stopped(Stopped { cause, target, point, savepoint_time: None }))
+    Ok(Decision::Stopped(Stopped {
+        cause,
+        target,
+        point,
+        savepoint_time: None,
+        rollback_at: trial.and_then(Timer::pending),
+    }))
 }
 
 /// The savepoint that ended the last run may have yet to be given its resource.
@@ -137,7 +144,13 @@ fn stopped_for_deletion<S: Spec>(seen: &Observed<S>) -> Decision {
     match seen.job.state.stopped().and_then(|stopped| stopped.savepoint_time) {
         Some(_) => {
             let point = seen.job.stored_point();
-            Decision::Stopped(Stopped { cause: None, target: Target::Deployed, point, savepoint_time: None })
+            Decision::Stopped(Stopped {
+                cause: None,
+                target: Target::Deployed,
+                point,
+                savepoint_time: None,
+                rollback_at: None,
+            })
         }
         None => Decision::Steady(Steady::default()),
     }
@@ -219,7 +232,7 @@ mod tests {
         let calm = || WasCalm(Calm { current: Some((ago(10), Some(0))), first: Some(ago(10)) });
         table! { |seen| decide(seen).map(name);
             [] => "steady",
-            [NEW_SETTING] => "Record",
+            [MINOR_EDIT] => "Record",
             [NEW_BUILD] => "preflight",
             [NEW_BUILD, SavepointInProgress] => "await savepoint",
             [NEW_BUILD, set(&settings::PREFLIGHT_ENABLED, "false")] => "stop for Edit",
@@ -231,7 +244,7 @@ mod tests {
             [ADAPTIVE, Rescaling] => "Rescaled",
             [ADAPTIVE, Rescaling, FLINK_AWAY] => "steady +30s",
             [Rescaling] => "stop for Edit",
-            [ended(JobState::Failed), NoCheckpointYet, NEW_SETTING, Stopping(Stop::Cancel { since: NOW })] => "stop for Revoked",
+            [ended(JobState::Failed), NoCheckpointYet, MINOR_EDIT, Stopping(Stop::Cancel { since: NOW })] => "stop for Revoked",
             [ended(JobState::Failed), NoCheckpointYet, lenient, Stopping(Stop::Cancel { since: NOW })] => "stop for Edit",
             [NeverStable] => "stable",
             [OnTrial, NoCheckpointYet] => "on trial",
@@ -282,7 +295,7 @@ mod tests {
     #[test]
     fn a_gate_that_holds_ends_the_reconcile() {
         table! { |seen| follow_up(seen, decide(seen)?).map(name);
-            [NEW_SETTING] => "steady +0s",
+            [MINOR_EDIT] => "steady +0s",
             [NEW_BUILD, PreflightSays(Check::Pending("the check"))] => "Preflight",
             [SUSPEND] => "Savepointing Stop",
         }
@@ -294,7 +307,7 @@ mod tests {
             Mode(UpgradeMode::LastState),
             NEW_BUILD,
             NEW_FLINK,
-            NEW_SETTING,
+            MINOR_EDIT,
             NEW_STORE,
             SUSPEND,
             OnTrial,

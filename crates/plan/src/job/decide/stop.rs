@@ -36,6 +36,8 @@ pub enum Progress {
 pub enum StopStep {
     /// The intent, which is stored before Flink hears of it.
     Begin(Stop),
+    /// A cancellation has taken too long, so the JobManager is shut down instead.
+    Escalate,
     /// Waits for what has been asked of Flink.
     Await(Wait),
     /// The same with a JobManager that does not answer, for as long as the patience lasts.
@@ -80,6 +82,7 @@ pub fn after<S: Spec>(seen: &Observed<S>, restart: &Restart, step: StopStep) -> 
         StopStep::Begin(Stop::Cancel { .. } | Stop::Retry { .. }) => {
             Wait::from(cancelling()).steps([cancel_request(seen)])
         }
+        StopStep::Escalate => return after(seen, restart, StopStep::Begin(Stop::FORCED)),
         StopStep::Await(wait) => wait,
         StopStep::AwaitAnswer(wait) => wait.until(seen.patience().pending()),
         StopStep::SavepointFailed(_, cause) => Wait::from(savepoint_failed(seen, &cause)).until(seen.ctx.now),
@@ -179,7 +182,7 @@ fn of_cancellation<S: Spec>(seen: &Observed<S>, restart: &Restart, since: Millis
     let timeout = S::OWNS_CLUSTER.then(|| ctx.timer(since, ctx.operator_setting(&settings::CANCEL_TIMEOUT)));
     let is_overdue = timeout.is_some_and(|timeout| timeout.has_expired());
     let waiting = Wait::from(cancelling()).until(timeout.and_then(|timeout| timeout.pending()));
-    let shutdown = Progress::Step(StopStep::Begin(Stop::Shutdown { untouched: false, registered: false }));
+    let shutdown = Progress::Step(StopStep::Escalate);
     Ok(Some(match job.state {
         _ if is_overdue && !restart.requires.is_stateful() => shutdown,
         JobState::Cancelling if !is_overdue => awaiting(waiting),
@@ -270,7 +273,7 @@ mod tests {
             StopStep::Begin(Stop::Savepoint { failures, .. }) => format!("savepoint {}: ", failures + 1),
             StopStep::Begin(Stop::Cancel { since }) => format!("cancel {} s old: ", (NOW - since) / 1000),
             StopStep::Begin(Stop::Shutdown { registered: true, .. }) => "shutdown of a registered job: ".into(),
-            StopStep::Begin(_) => "shutdown: ".into(),
+            StopStep::Begin(_) | StopStep::Escalate => "shutdown: ".into(),
             StopStep::SavepointFailed(failures, _) => format!("failure {failures}: "),
             StopStep::Blocked { timed: true, .. } | StopStep::AwaitAnswer(_) => "timed: ".into(),
             StopStep::Blocked { .. } | StopStep::Await(_) => String::new(),
