@@ -165,3 +165,13 @@ fn a_held_job_that_fails_by_itself_is_not_held_any_longer() {
     assert_eq!(told(&failed).outcome.reason, "Error");
     recovers(failed);
 }
+
+/// Its JobManager would run `main` again if it restarted, and get beyond the recorded restore point.
+#[test]
+fn a_job_that_is_cancelled_before_it_has_run_is_shut_down_before_its_restore_point_is_recorded() {
+    let starting = [Edit(release), Until(|it| it.reason == "Savepointing"), Until(|it| it.reason == "TasksStarting")];
+    let cancelled = [Deny(StepKind::DeleteJobManager), Edit(release), Until(|it| it.reason == "RemovingCluster")];
+    let story = starting.into_iter().chain(cancelled).chain([CrashJobManager, Wait(60), AllowAll]);
+    let manifest = Manifest::job(Savepoint).with(Manifest::NO_PREFLIGHT);
+    recovers(scenario(manifest, story));
+}

@@ -63,7 +63,8 @@ fn of_ended<S: Spec>(seen: &Observed<S>, restart: &Restart, state: JobState, lis
     let (progress, stored) = (&seen.job.progress, seen.job.stored_point());
     let is_known = stored != StoredPoint::Unresolved;
     // A job that got nowhere may get somewhere yet, if its JobManager restarts and runs `main` again.
-    let may_rerun = S::OWNS_CLUSTER && state == JobState::Failed && !progress.advanced;
+    let is_forgettable = state == JobState::Canceled && !seen.ctx.config().high_availability().is_on();
+    let may_rerun = S::OWNS_CLUSTER && (state == JobState::Failed || is_forgettable) && !progress.advanced;
     // Apache's operator also stores FINISHED for a job whose cluster it deleted, keeping the metadata.
     let was_seen_to_end = listed || state == JobState::Canceled || (progress.run.is_some() && progress.advanced);
     if restart.requires == FinalSavepoint || (is_known && was_seen_to_end && !may_rerun) {
@@ -358,7 +359,8 @@ mod tests {
             [ended(Finished), NoCheckpointYet] => stopped(),
             [ended(Failed), NoCheckpointYet] => UNTOUCHED,
             [ended(Failed), NoCheckpointYet, SessionJob] => stopped(),
-            [unlisted(Canceled), NoCheckpointYet] => stopped(),
+            [ended(Canceled), NoCheckpointYet] => UNTOUCHED,
+            [unlisted(Canceled), NoCheckpointYet, HA] => stopped(),
             [unlisted(Finished), NoCheckpointYet] => UNTOUCHED,
             [unlisted(Finished), HA, HA_HAS_CHECKPOINT] => stopped(),
             [unlisted(Finished), HA, HA_HAS_CHECKPOINT, Known(|_, progress| progress.run = None)] => SHUTDOWN,
