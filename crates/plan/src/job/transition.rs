@@ -422,6 +422,14 @@ mod tests {
     }
 
     #[test]
+    fn only_a_job_with_its_own_cluster_is_said_to_be_shut_down() {
+        table! { |seen| Ok(transition(seen.ctx, Draft::new(seen.job.clone()), seen.view, &decide(seen)?).effects.events.remove(0).message);
+            [SUSPEND, STATELESS, BLIP] => "Stopping the job by shutting its JobManager down",
+            [SUSPEND, STATELESS, BLIP, SessionJob] => "Stopping the job without waiting for its state",
+        }
+    }
+
+    #[test]
     fn a_run_that_has_stopped() {
         let saved = Savepoint(weir_core::flink::Operation::Completed("/sp/2".into()));
         let saving = Stopping(Stop::Savepoint { trigger_id: "trigger".into(), since: NOW, failures: 0 });

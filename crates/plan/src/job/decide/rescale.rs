@@ -138,6 +138,7 @@ mod tests {
             [ADAPTIVE, WIDER, ended(JobState::Failed)] => false,
             [ADAPTIVE, WIDER, In(Phase::Running(Run { launch, ..Run::default() }))] => false,
             [ADAPTIVE, overridden(), WIDER, BLIP] => false,
+            [ADAPTIVE, set(&keys::PARALLELISM_OVERRIDES, "a:1"), WIDER, BLIP] => true,
             [ADAPTIVE, Edit(r#"{"flinkConfiguration": {"pipeline.jobvertex-parallelism-overrides": "a:0"}}"#)] => false,
         }
     }

@@ -271,6 +271,8 @@ mod tests {
             [stopped(), OnTrial, Recorded(300), stalled(Reason::SubmissionFailed)] => fallback,
             [stopped(), OnTrial, Recorded(300)] => desired,
             [stopped(), OnTrial, stuck()] => desired,
+            [stopped(), OnTrial, Recorded(300), stuck(), NEW_BUILD] => desired,
+            [In(Phase::Suspended), OnTrial, Recorded(300), stuck()] => desired,
             [stopped(), Recorded(300), stuck()] => desired,
             [stopped(), Deleted] => "steady",
             [saved(), Deleted] => deployed,

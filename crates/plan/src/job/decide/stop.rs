@@ -88,7 +88,7 @@ pub fn after<S: Spec>(seen: &Observed<S>, restart: &Restart, step: StopStep) -> 
         StopStep::SavepointFailed(_, cause) => Wait::from(savepoint_failed(seen, &cause)).until(seen.ctx.now),
         StopStep::Blocked { obstacle, timed } => {
             let patience = seen.patience().pending().filter(|_| timed);
-            obstacle.explain(seen)?.until(patience).until(retry_pause(seen).filter(|_| restart.requires.is_stateful()))
+            obstacle.explain(seen)?.until(patience).until(retry_pause(seen))
         }
     }))
 }
