@@ -32,6 +32,7 @@ jobs:
           - { recipe: e2e, filter: matrix, minutes: 180 }
     steps:
       - uses: actions/checkout@v5
+        with: { fetch-depth: 0 } # release/semver needs the released commit
         with:
           persist-credentials: false
       - name: Install Rust
