@@ -24,7 +24,7 @@ podDisruptionBudget:
   create: true
   maxUnavailable: 1
 
-# The name of the operator's Deployment. The webhook's is this followed by "-webhook".
+# The name of the operator's Deployment. If it is set, the webhook's is this followed by "-webhook".
 nameOverride: ""
 # Stands in for the operator's account and role names when they are emptied.
 fullnameOverride: ""

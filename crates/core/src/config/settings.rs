@@ -251,7 +251,7 @@ settings! {
     Startup RETRY_INITIAL_INTERVAL: Duration = "retry.initial.interval", default "5s";
     /// How much longer each further pause between retries is.
     Startup RETRY_INTERVAL_MULTIPLIER: f64 = "retry.interval.multiplier", default "1.5";
-    /// The longest pause between retries; unset, 5 min.
+    /// The longest pause between retries; unset, 5 min. A failing request is also retried every `reconcile.interval`.
     Startup RETRY_MAX_INTERVAL: Option<Duration> = "retry.max.interval";
     /// Accepted, but retries never stop.
     Startup RETRY_MAX_ATTEMPTS: i32 = "retry.max.attempts", default "15";
