@@ -234,7 +234,7 @@ impl Sim {
 
     /// The path and nonce that the `Stalled` condition tells the user to set.
     pub fn advice(&self) -> Option<(String, i64)> {
-        let message = self.standing()?.message.as_deref()?;
+        let message = self.readiness()?.message.as_deref()?;
         let (path, rest) = message.split_once("spec.job.initialSavepointPath to \"")?.1.split_once('"')?;
         let (nonce, _) = rest.split_once("spec.job.savepointRedeployNonce to ")?.1.split_once('.')?;
         Some((path.into(), nonce.parse().ok()?))

@@ -68,7 +68,7 @@ impl<'a> From<&'a FlinkBlueGreenDeployment> for Subject<'a> {
         Self {
             meta: &resource.metadata,
             current: status.is_some_and(|it| it.observed_generation == resource.metadata.generation),
-            standing: status.and_then(|it| promises::standing(&it.conditions)),
+            readiness: status.and_then(|it| promises::readiness(&it.conditions)),
             lifecycle: None,
             job: None,
             record: None,
@@ -95,7 +95,7 @@ impl Kind for FlinkBlueGreenDeployment {
 
     fn check_status(&self, _: &Self, sim: &mut Sim) {
         let (state, trace) = (self.status.as_ref().and_then(|it| it.blue_green_state), &mut sim.truth.trace);
-        match Subject::from(self).standing {
+        match Subject::from(self).readiness {
             Some(Condition { type_: Some(type_), message: Some(message), .. }) => {
                 trace.note(sim.truth.now, format_args!("status    {NAME}: {state:?} {type_}: {message}"));
             }
@@ -154,7 +154,7 @@ impl Sim {
     pub fn held_side(&self) -> Option<Colour> {
         let is_held = |side: &Arc<FlinkDeployment>| {
             let side = Subject::from(&**side);
-            let message = side.standing.filter(|_| side.current).and_then(|it| it.message.as_ref());
+            let message = side.readiness.filter(|_| side.current).and_then(|it| it.message.as_ref());
             message.is_some_and(|message| message.contains(Manifest::SAVEPOINT_ON_DELETION.0))
         };
         Colour::ALL.into_iter().find(|colour| self.side(*colour).is_some_and(is_held))

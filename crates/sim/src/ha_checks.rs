@@ -34,7 +34,7 @@ impl Sim {
         let is_upgrade = after.metadata.deletion_timestamp.is_none()
             && after.spec.job.as_ref().is_none_or(|job| job.state() == DesiredState::Running)
             && subject.lifecycle == Some(weir_api::LifecycleState::Upgrading)
-            && subject.standing.is_some_and(|it| it.reason.as_deref() != Some("ValidationError"));
+            && subject.readiness.is_some_and(|it| it.reason.as_deref() != Some("ValidationError"));
         let (name, now) = (name_of(&after.metadata), self.truth.now);
         let cluster = self.clusters.get_mut(name).filter(|it| it.job_manager.as_ref().is_some_and(|it| !it.deleting));
         let process = cluster.and_then(|cluster| cluster.endpoint(now));

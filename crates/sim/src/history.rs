@@ -60,7 +60,7 @@ pub fn run_history(seed: u64) -> Result<(), Broken> {
         sim.live_through_history(seed.is_multiple_of(BLUE_GREEN_ONE_IN));
         sim.recover();
         sim.golden.save(&format!("seed {seed}"));
-        sim.truth.trace.verdict(|| format!("seed {seed}"))
+        sim.truth.trace.check(|| format!("seed {seed}"))
     };
     attempt(false).or_else(|_| attempt(true))
 }
@@ -175,7 +175,7 @@ impl Sim {
         if self.rng.u8(..8) > 0 && !doomed {
             self.correct_the_spec();
         }
-        if self.rng.u8(..3) == 0 || doomed || !self.stands("Ready") {
+        if self.rng.u8(..3) == 0 || doomed || !self.is("Ready") {
             self.delete_for_good();
         }
     }
@@ -189,8 +189,8 @@ impl Sim {
         });
         self.settle();
         let Some(manifest) = self.manifests.last().cloned() else { return };
-        if !self.stands("Ready") {
-            let message = self.standing().and_then(|standing| standing.message.clone()).unwrap_or_default();
+        if !self.is("Ready") {
+            let message = self.readiness().and_then(|readiness| readiness.message.clone()).unwrap_or_default();
             let stateless = manifest.mode.is_none_or(|mode| mode == UpgradeMode::Stateless);
             let named_a_lost_savepoint = manifest.initial_savepoint.is_some() || self.truth.storage.newest().is_none();
             if message.contains("spec.job.upgradeMode to last-state") {
@@ -201,13 +201,13 @@ impl Sim {
             }
         }
         // The active side runs on, so it replaces any checkpoint of its own that the user has named.
-        if self.standing().is_some_and(|it| it.reason.as_deref() == Some("Aborted")) {
+        if self.readiness().is_some_and(|it| it.reason.as_deref() == Some("Aborted")) {
             self.edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (None, None));
             self.settle();
         }
         // A job that still runs can replace the checkpoint between the user naming it and Weir stopping the job.
         for _ in 0..2 {
-            if self.stands("Ready") {
+            if self.is("Ready") {
                 break;
             }
             let followable = self.advice().is_some_and(|(path, _)| self.truth.storage.read(&path).is_some());
@@ -216,9 +216,7 @@ impl Sim {
         }
 
         let running = self.outcome().running;
-        if !self.stands("Ready")
-            || (manifest.mode.is_some() && running != Some((manifest.image(), manifest.parallelism)))
-        {
+        if !self.is("Ready") || (manifest.mode.is_some() && running != Some((manifest.image(), manifest.parallelism))) {
             self.truth.trace.fail(NO_DEAD_END, format_args!("the way out did not work; {running:?} runs"));
         } else if self.rng.u8(..4) == 0 {
             self.check_silence(MINUTE);
@@ -228,7 +226,7 @@ impl Sim {
     fn delete_for_good(&mut self) {
         self.act(&Action::Delete);
         self.settle();
-        let message = self.standing().and_then(|standing| standing.message.as_deref());
+        let message = self.readiness().and_then(|readiness| readiness.message.as_deref());
         if message.is_some_and(|message| message.contains(Manifest::SAVEPOINT_ON_DELETION.0)) {
             self.edit(|it| it.settings.retain(|setting| *setting != Manifest::SAVEPOINT_ON_DELETION));
             self.settle();

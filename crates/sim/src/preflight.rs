@@ -139,7 +139,7 @@ impl Sim {
     /// Checks a status that has just been stored: once a check has failed, no stop begins while its cause remains.
     pub fn check_left_running(&mut self, after: &Subject, before: &Subject) {
         let failure = |subject: &Subject| {
-            subject.standing.filter(|it| subject.current && it.reason.as_deref() == Some(FAILED))?.message.clone()
+            subject.readiness.filter(|it| subject.current && it.reason.as_deref() == Some(FAILED))?.message.clone()
         };
         let remains = |message: String| !(message.contains(NO_SECRET) && self.trials.secret_exists);
         // Status goes on calling a job running until Flink has named its last checkpoint.
@@ -148,7 +148,7 @@ impl Sim {
         let has_ended = jobs.any(|job| job.ended.is_some() && Some(&*job.program.id) == id);
         let running = after.job.and_then(|job| job.state) == Some(JobState::Running) && !has_ended;
         let held = failure(after).is_some() || (running && failure(before).is_some_and(remains));
-        let checking = after.standing.is_some_and(|it| it.reason.as_deref() == Some("Preflight"));
+        let checking = after.readiness.is_some_and(|it| it.reason.as_deref() == Some("Preflight"));
         if held && !checking && after.lifecycle == Some(LifecycleState::Upgrading) {
             let name = name_of(after.meta);
             self.truth.trace.fail(LEFT_RUNNING, format_args!("{name} is stopped for a spec that cannot start"));

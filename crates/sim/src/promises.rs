@@ -19,6 +19,7 @@ pub const NO_DEAD_END: &str = "No dead end";
 pub const SILENT: &str = "Settled means silent";
 pub const LEFT_RUNNING: &str = "A failed check leaves the job running";
 pub const NO_NEEDLESS_STOP: &str = "A working job is not stopped for a successor that is known not to start";
+pub const NO_NEEDLESS_ROLLBACK: &str = "A spec that has worked is not rolled back";
 pub const BACKOFF: &str = "Retries slow down";
 pub const TAKEOVER: &str = "Takeover restarts nothing, and can be undone";
 
@@ -154,6 +155,15 @@ struct StoredJob {
     savepoint_redeploy_nonce: Option<i64>,
 }
 
+/// Whether the recorded spec is the stable one, Weir's note aside.
+pub(crate) fn is_stable(record: &ReconciliationStatus) -> bool {
+    let [recorded, stable] = [&record.last_reconciled_spec, &record.last_stable_spec].map(|text| {
+        let mut stored: serde_json::Value = serde_json::from_str(text.as_deref()?).ok()?;
+        Some((stored["spec"].take(), stored["resource_metadata"].take()))
+    });
+    recorded.is_some() && recorded == stable
+}
+
 /// Checks that Apache's operator, reading this status, would go on from the right state.
 pub(crate) fn check_record(
     record: &ReconciliationStatus,
@@ -188,7 +198,7 @@ pub(crate) fn check_record(
 }
 
 /// The one of kstatus's three conditions that holds.
-pub(crate) fn standing(conditions: &Option<Vec<Condition>>) -> Option<&Condition> {
+pub(crate) fn readiness(conditions: &Option<Vec<Condition>>) -> Option<&Condition> {
     let mut holding = ["Ready", "Reconciling", "Stalled"]
         .into_iter()
         .filter_map(|type_| Condition::find(conditions, type_).filter(|condition| condition.is_true()));

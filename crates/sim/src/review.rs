@@ -49,7 +49,7 @@ impl Review {
         // Long enough for a checkpoint to complete and be seen.
         self.act(Action::Wait(36));
         self.0.settle();
-        if self.0.truth.trace.is_broken() { self.0.truth.trace.verdict(String::new) } else { Ok(()) }
+        if self.0.truth.trace.is_broken() { self.0.truth.trace.check(String::new) } else { Ok(()) }
     }
 
     /// The forecast for the resource that the user edits: from the resources alone, or with their objects.
@@ -73,7 +73,7 @@ impl Review {
 
     pub fn truth(&mut self) -> Truth {
         let sim = &mut self.0;
-        let (outcome, is_ready, host) = (sim.outcome(), sim.stands("Ready"), sim.host());
+        let (outcome, is_ready, host) = (sim.outcome(), sim.is("Ready"), sim.host());
         let newest = sim.truth.storage.newest().map(|record| record.time);
         let cluster = sim.clusters.entry(host.clone()).or_default();
         let job = cluster.processes().flat_map(|process| &process.jobs).find(|job| job.tasks_run);

@@ -135,8 +135,8 @@ impl Scenario {
         let mut sim = Sim::new(0, true);
         self.perform(&mut sim, true);
         sim.golden.save("no faults");
-        sim.truth.trace.verdict(|| "no faults".into())?;
-        let message = sim.standing().and_then(|standing| standing.message.clone()).unwrap_or_default();
+        sim.truth.trace.check(|| "no faults".into())?;
+        let message = sim.readiness().and_then(|readiness| readiness.message.clone()).unwrap_or_default();
         Ok(Transcript { outcome: sim.outcome(), events: sim.events, job_states: sim.truth.job_states, message })
     }
 
@@ -151,14 +151,14 @@ impl Scenario {
             if let Some(expected) = expected.filter(|expected| **expected != told.0) {
                 sim.truth.trace.fail(CRASH_ANYWHERE, format_args!("it ended as {:?}, not {expected:?}", told.0));
             }
-            if matches!(faults, Faults::None) && sim.stands("Ready") {
+            if matches!(faults, Faults::None) && sim.is("Ready") {
                 sim.check_silence(30 * MINUTE);
             }
             sim.golden.save(&match faults {
                 Faults::Once { at, .. } => format!("a crash after write {at}"),
                 _ => "no faults".into(),
             });
-            sim.truth.trace.verdict(|| format!("{faults:?}")).map(|()| told)
+            sim.truth.trace.check(|| format!("{faults:?}")).map(|()| told)
         };
         attempt(false).or_else(|_| attempt(true))
     }
@@ -186,7 +186,7 @@ impl Scenario {
 
 impl Sim {
     pub fn outcome(&mut self) -> Outcome {
-        let reason = self.standing().and_then(|standing| standing.reason.clone()).unwrap_or_default();
+        let reason = self.readiness().and_then(|readiness| readiness.reason.clone()).unwrap_or_default();
         let snapshots = self.snapshot_outcomes();
         let legacy = self.job_status().and_then(|job| job.savepoint_info.clone());
         let (host, lifecycle) = (self.host(), self.subject().and_then(|subject| subject.lifecycle));

@@ -223,12 +223,12 @@ impl Sim {
     }
 
     /// The condition that holds for the user's newest spec.
-    pub fn standing(&self) -> Option<&Condition> {
-        self.subject().filter(|subject| subject.current)?.standing
+    pub fn readiness(&self) -> Option<&Condition> {
+        self.subject().filter(|subject| subject.current)?.readiness
     }
 
-    pub fn stands(&self, type_: &str) -> bool {
-        self.standing().is_some_and(|standing| standing.type_.as_deref() == Some(type_))
+    pub fn is(&self, type_: &str) -> bool {
+        self.readiness().is_some_and(|readiness| readiness.type_.as_deref() == Some(type_))
     }
 
     /// Runs until the resource is ready, gone, or stalled for good.
@@ -238,17 +238,17 @@ impl Sim {
             let now = sim.truth.now;
             // A job that is restarted whenever it fails is stalled only in between.
             let recurs = sim.manifests.last().is_some_and(|it| it.settings.contains(&Manifest::RESTART_FAILED));
-            let stalled = sim.stands("Stalled");
+            let stalled = sim.is("Stalled");
             stalled_since = if stalled {
                 stalled_since.or(Some(now))
             } else {
-                stalled_since.filter(|_| recurs && !sim.stands("Ready"))
+                stalled_since.filter(|_| recurs && !sim.is("Ready"))
             };
             // A session cluster stays unless it is deleted, and then while it runs a job that has no resource.
             let shared = sim.deployments.get(SHARED).map(|cluster| Subject::from(&**cluster));
             let staying = shared.as_ref().is_some_and(|cluster| cluster.meta.deletion_timestamp.is_none());
             let held =
-                shared.as_ref().and_then(|it| it.standing?.message.as_ref()).is_some_and(|it| it.contains("directly"));
+                shared.as_ref().and_then(|it| it.readiness?.message.as_ref()).is_some_and(|it| it.contains("directly"));
             let changing =
                 staying && shared.is_some_and(|it| !it.current || it.lifecycle == Some(LifecycleState::Upgrading));
             let emptied = || sim.deployments.iter().next().is_none() && sim.clusters.values().all(Cluster::is_empty);
@@ -258,13 +258,13 @@ impl Sim {
                 && sim.pair.workers.values().all(|worker| !worker.notified)
                 && sim.late.is_empty()
                 && !changing;
-            let at_rest = (sim.stands("Ready") && noticed)
-                || (stalled && stalled_since.is_some_and(|it| now >= it + LASTING_STALL));
+            let at_rest =
+                (sim.is("Ready") && noticed) || (stalled && stalled_since.is_some_and(|it| now >= it + LASTING_STALL));
             gone || (at_rest && !sim.is_operator_down())
         });
         if !settled {
-            let standing = self.standing().cloned();
-            self.truth.trace.fail(NO_DEAD_END, format_args!("it neither settles nor says why: {standing:?}"));
+            let readiness = self.readiness().cloned();
+            self.truth.trace.fail(NO_DEAD_END, format_args!("it neither settles nor says why: {readiness:?}"));
         }
     }
 

@@ -218,9 +218,9 @@ impl Sim {
         let at_rest = |snapshot: &FlinkStateSnapshot| {
             let status =
                 snapshot.status.as_ref().filter(|it| it.observed_generation == snapshot.metadata.generation)?;
-            let standing = promises::standing(&status.conditions)?;
+            let readiness = promises::readiness(&status.conditions)?;
             let is_final = !matches!(status.state?, SnapshotState::TriggerPending | SnapshotState::InProgress);
-            let is_blocked = matches!(standing.reason.as_deref()?, "ValidationError" | "DeletionBlocked");
+            let is_blocked = matches!(readiness.reason.as_deref()?, "ValidationError" | "DeletionBlocked");
             (is_blocked || (is_final && snapshot.metadata.deletion_timestamp.is_none())).then_some(())
         };
         if !self.run(20 * MINUTE, |sim| sim.snapshots.store.iter().all(|(_, it)| at_rest(it).is_some())) {
@@ -296,10 +296,10 @@ impl Kind for FlinkStateSnapshot {
 
     fn check_status(&self, before: &Self, sim: &mut Sim) {
         let (Some(status), truth) = (&self.status, &mut sim.truth) else { return };
-        let Some(standing) = promises::standing(&status.conditions) else {
+        let Some(readiness) = promises::readiness(&status.conditions) else {
             return truth.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where a snapshot stands"));
         };
-        let (name, message) = (name_of(&self.metadata), standing.message.as_deref().unwrap_or_default());
+        let (name, message) = (name_of(&self.metadata), readiness.message.as_deref().unwrap_or_default());
         truth.trace.note(truth.now, format_args!("status    {name}: {:?}: {message}", status.state));
         let earlier = before.status.as_ref().and_then(|status| status.state).unwrap_or_default();
         if !matches!(earlier, SnapshotState::TriggerPending | SnapshotState::InProgress)

@@ -11,7 +11,7 @@ pub struct Subject<'a> {
     pub meta: &'a ObjectMeta,
     /// Whether the status describes the newest spec.
     pub current: bool,
-    pub standing: Option<&'a Condition>,
+    pub readiness: Option<&'a Condition>,
     pub lifecycle: Option<LifecycleState>,
     pub job: Option<&'a JobStatus>,
     pub record: Option<&'a ReconciliationStatus>,
@@ -25,7 +25,7 @@ macro_rules! subject {
                 Self {
                     meta: &resource.metadata,
                     current: status.is_some_and(|it| it.observed_generation == resource.metadata.generation),
-                    standing: status.and_then(|it| promises::standing(&it.conditions)),
+                    readiness: status.and_then(|it| promises::readiness(&it.conditions)),
                     lifecycle: status.and_then(|it| it.lifecycle_state),
                     job: status.and_then(|it| it.job_status.as_ref()),
                     record: status.and_then(|it| it.reconciliation_status.as_ref()),
@@ -40,7 +40,7 @@ subject!(FlinkDeployment, FlinkSessionJob);
 impl Subject<'_> {
     /// Checks the promises that concern a status which has just been stored.
     pub fn check(&self, before: &Subject, truth: &mut GroundTruth) {
-        let Some(standing) = self.standing else {
+        let Some(readiness) = self.readiness else {
             return truth.trace.fail(NO_DEAD_END, format_args!("the conditions do not say where it stands"));
         };
         let name = name_of(self.meta);
@@ -53,9 +53,9 @@ impl Subject<'_> {
                 self.lifecycle.map_or("-", |it| it.as_str()),
                 self.job.and_then(|job| job.state).map_or("-", |it| it.as_str()),
                 self.job.and_then(|job| job.upgrade_savepoint_path.as_deref()).unwrap_or("-"),
-                standing.type_.as_deref().unwrap_or_default(),
-                standing.reason.as_deref().unwrap_or_default(),
-                standing.message.as_deref().unwrap_or_default(),
+                readiness.type_.as_deref().unwrap_or_default(),
+                readiness.reason.as_deref().unwrap_or_default(),
+                readiness.message.as_deref().unwrap_or_default(),
             ),
         );
         if let Some(record) = self.record.filter(|record| Some(*record) != before.record)

@@ -34,7 +34,7 @@ impl Trace {
         self.broken.is_some()
     }
 
-    pub fn verdict(&mut self, case: impl FnOnce() -> String) -> Result<(), Broken> {
+    pub fn check(&mut self, case: impl FnOnce() -> String) -> Result<(), Broken> {
         let Some((promise, how)) = self.broken.take() else { return Ok(()) };
         Err(Broken { case: case(), promise, how, lines: self.lines.take().unwrap_or_default() })
     }

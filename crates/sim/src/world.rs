@@ -14,7 +14,7 @@ use crate::faults::{Call, InjectedFault};
 use crate::flink::{Config, Store};
 use crate::manifest::Build;
 use crate::operator::Kind;
-use crate::promises::{NO_SECOND_COPY, TAKEOVER};
+use crate::promises::{NO_NEEDLESS_ROLLBACK, NO_SECOND_COPY, TAKEOVER, is_stable};
 use crate::sabotage::Sabotage;
 use crate::sim::Sim;
 use crate::{SECOND, START, api, formats};
@@ -202,6 +202,10 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
         if !self.sim.is_operator_down() {
             self.sim.golden.event(self.sim.truth.now, event);
             self.sim.events.push(event.clone());
+            if event.reason.as_str() == "Rollback" && self.sim.subject().and_then(|it| it.record).is_some_and(is_stable)
+            {
+                self.sim.truth.trace.fail(NO_NEEDLESS_ROLLBACK, format_args!("{}", event.message));
+            }
         }
     }
 }

@@ -459,13 +459,22 @@ mod tests {
         }
     }
 
+    fn reconciled<S: Spec>(seen: &Observed<S>) -> Ask<String> {
+        let draft = || Draft::new(seen.job.clone());
+        let reconciler = Reconciler { ctx: seen.ctx, host: seen.host, view: seen.view };
+        Ok(changes(&draft(), &reconciler.settle(draft(), decide(seen)?)?.0))
+    }
+
+    #[test]
+    fn a_spec_that_is_first_seen_to_work_after_its_time_is_up_is_kept() {
+        table! { |seen| reconciled(seen);
+            [OnTrial, Recorded(300)] => "stable=true",
+        }
+    }
+
     #[test]
     fn the_time_between_runs_is_crossed_in_one_reconcile() {
-        table! { |seen| {
-                let draft = || Draft::new(seen.job.clone());
-                let reconciler = Reconciler { ctx: seen.ctx, host: seen.host, view: seen.view };
-                Ok(changes(&draft(), &reconciler.settle(draft(), decide(seen)?)?.0))
-            };
+        table! { |seen| reconciled(seen);
             [stopped(), NeverStable, SUSPEND] => "phase=Suspended stable=true newest=/sp/1",
             [stopped(), NeverStable, PodsRemain] => "newest=/sp/1",
             [stopped(), NeverStable] => "submitted=true job=Reconciling id=next newest=/sp/1 !Submit",

@@ -93,6 +93,14 @@ fn a_rollback_that_loses_its_job_manager_can_still_move_to_another_flink() {
     recovers(scenario(Manifest { elastic: true, ..manifest }, story));
 }
 
+#[test]
+fn a_release_that_proves_itself_while_the_operator_is_down_is_not_rolled_back() {
+    let manifest = Manifest::job(LastState).with_ha().with(Manifest::ROLLBACK);
+    let is_on_trial = Until(|it| it.lifecycle == Some(weir_api::LifecycleState::Deployed));
+    let outcome = told(&scenario(manifest, [Edit(release), is_on_trial, KillOperator(600), Wait(700)])).outcome;
+    assert_eq!((outcome.lifecycle, outcome.runs), (Some(weir_api::LifecycleState::Stable), 2));
+}
+
 /// The job completes its first checkpoint while its JobManager shuts down, and the only record of that is then erased.
 #[test]
 fn metadata_that_was_erased_during_a_shutdown_is_not_trusted() {
@@ -151,7 +159,7 @@ fn an_old_spec_that_has_to_run_first_and_cannot_names_the_way_out() {
 }
 
 #[test]
-fn one_failed_call_does_not_repeat_a_failed_checks_verdict_for_a_later_edit() {
+fn one_failed_call_does_not_repeat_a_failed_checks_result_for_a_later_edit() {
     let held = scenario(Manifest::session_job(Savepoint), [Edit(|it| it.build = Build::Missing)]);
     let suspended = held.then([Inject(Call::JOBS, Fail), Edit(|it| it.suspended = true)]);
     assert_eq!(told(&suspended).outcome.reason, "Suspended");

@@ -106,7 +106,8 @@ pub fn unasked<S: Spec>(seen: &Observed<S>, committed: bool) -> Due {
     let requires = if ctx.specs.is_stateless() { StateRequirement::Anything } else { StateRequirement::LastState };
     let again = |cause| Due::Now(Restart { cause, target: ctx.specs.unedited(), requires });
 
-    let trial = ctx.specs.fallback.is_some().then(|| ctx.readiness_timer(state));
+    // The fallback dates from the start of the reconcile, during which the spec may have become stable.
+    let trial = (ctx.specs.fallback.is_some() && !state.is_stable()).then(|| ctx.readiness_timer(state));
     if trial.is_some_and(|trial| trial.has_expired()) && (committed || !stability::is_too_soon_to_judge(seen)) {
         return Due::Now(Restart { cause: Cause::Rollback, target: Target::Fallback, requires });
     }
