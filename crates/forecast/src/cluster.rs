@@ -98,8 +98,8 @@ impl Cluster {
         let position = Position::from(job);
         let start = position.kept();
         let Some(mut run) = position.run else { return };
-        let outcome = format!("-{}-config-map", run.job.id);
-        let mut maps = dump.config_maps.iter().flatten().filter(|map| group::name(&map.metadata).ends_with(&outcome));
+        let suffix = format!("-{}-config-map", run.job.id);
+        let mut maps = dump.config_maps.iter().flatten().filter(|map| group::name(&map.metadata).ends_with(&suffix));
         // The metadata lists a restored savepoint as it does a checkpoint.
         let is_listed = start == Origin::Empty
             && maps.any(|map| ha_contents(std::slice::from_ref(map)).newest_checkpoint.is_some());
@@ -169,7 +169,7 @@ impl Cluster {
     }
 
     /// Notes that the JobManager is going down under its jobs.
-    pub fn halt(&mut self) {
+    pub fn shut_down(&mut self) {
         let live: Vec<_> = self.runs.iter().filter(|(_, run)| run.is_live()).map(|(name, _)| name.clone()).collect();
         let is_session = self.is_session && !self.broken;
         for tenant in live.iter().map(String::as_str).chain(is_session.then_some(OWN)) {

@@ -1,11 +1,11 @@
 //! Where a resource stands according to its status, and what it means to have got from one position to another.
 
 use weir_api::{
-    Condition, FlinkDeployment, FlinkSessionJob, FlinkSessionJobSpec, JobState, JobStatus, ReconciliationState,
-    ReconciliationStatus, UpgradeMode,
+    Condition, FlinkDeployment, FlinkSessionJob, JobState, JobStatus, ReconciliationState, ReconciliationStatus,
+    UpgradeMode,
 };
 use weir_core::config::{FlinkConfig, keys};
-use weir_core::record::Record;
+use weir_core::record::recorded_session_job;
 
 use crate::flink::{History, Run};
 use crate::{Course, Origin};
@@ -72,15 +72,13 @@ impl From<&FlinkSessionJob> for Position {
 /// Whether a session job is known to take checkpoints: it runs with an interval, or one has been seen. `cluster` is the
 /// configuration that its cluster runs with.
 pub fn takes_checkpoints(job: &FlinkSessionJob, cluster: &FlinkConfig) -> bool {
-    let status = job.status.as_ref();
-    let text = status.and_then(|status| status.reconciliation_status.as_ref()?.last_reconciled_spec.as_deref());
-    let record = text.and_then(|text| Record::<FlinkSessionJobSpec>::parse(text).ok());
-    let spec = record.as_ref().map_or(&job.spec, |record| &record.spec);
+    let recorded = recorded_session_job(job);
+    let spec = recorded.as_ref().unwrap_or(&job.spec);
     let mut config = cluster.clone();
     config.overlay(&FlinkConfig::from_spec(spec.flink_configuration.as_ref()));
 
-    let progress = status.and_then(session_job::stored_progress).unwrap_or_default();
-    // A savepoint advances the progress too, but Flink does not recover from one.
+    let progress = job.status.as_ref().and_then(session_job::stored_progress).unwrap_or_default();
+    // A savepoint counts as progress too, but Flink does not recover from one.
     let seen = progress.advanced && progress.newest.is_some_and(|newest| newest.path.contains("/chk-"));
     seen || config.get(&keys::CHECKPOINT_INTERVAL).is_some_and(|interval| !interval.is_zero())
 }

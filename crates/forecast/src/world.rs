@@ -185,12 +185,12 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
             Step::Scale { role, replicas, .. } => {
                 self.cluster().workload(*role).iter_mut().for_each(|workload| workload.replicas = *replicas);
                 if *role == Role::JobManager {
-                    self.cluster().halt();
+                    self.cluster().shut_down();
                 }
             }
             Step::Delete { role, .. } => {
                 *self.cluster().workload(*role) = None;
-                self.cluster().halt();
+                self.cluster().shut_down();
             }
             Step::DeleteHa(config) => self.cluster().edit_ha(config, |ha| *ha = HaContents::default()),
             Step::RemoveJobGraphs(config) => self.cluster().edit_ha(config, |ha| ha.job_graph = false),

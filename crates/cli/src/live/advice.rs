@@ -2,28 +2,28 @@
 
 use weir_plan::reason::Reason::{self, *};
 
-use super::standing::{Standing, State};
+use super::readiness::{Readiness, ReadyState};
 use super::workload::Family;
 use crate::kind::Kind;
 
 /// `None` when there is nothing to get out of.
-pub fn way_out(standing: &Standing, family: &Family) -> Option<String> {
+pub fn way_out(readiness: &Readiness, family: &Family) -> Option<String> {
     let head = family.head;
     let this = format!("{head} -n {}", head.namespace());
     let cluster = family.cluster().and_then(|cluster| cluster.metadata.name.as_deref()).unwrap_or(head.name());
     let logs = format!("kubectl logs deployment/{cluster} -n {}", head.namespace());
     let is_deleted = head.meta().deletion_timestamp.is_some();
-    Some(match (standing.state, Reason::from(standing.reason.as_str())) {
-        (State::Ready, Suspended) => format!("To start it: kubectl weir resume {this}"),
-        (State::Ready, _) => return None,
-        (State::Pending, _) => format!(
+    Some(match (readiness.state, Reason::from(readiness.reason.as_str())) {
+        (ReadyState::Ready, Suspended) => format!("To start it: kubectl weir resume {this}"),
+        (ReadyState::Ready, _) => return None,
+        (ReadyState::Pending, _) => format!(
             "An operator acts within seconds. If this lasts, check that one runs and watches the namespace {}.",
             head.namespace()
         ),
         (_, Unschedulable) => "Make room in the cluster, or correct the pods' resources, selectors or tolerations.".into(),
         (_, ClusterMissing) => "Create that FlinkDeployment; deploymentName cannot be changed.".into(),
         (_, ClusterNotReady) => format!("Mend the session cluster: kubectl weir why flinkdep/{cluster} -n {}", head.namespace()),
-        (State::Reconciling, _) => "None is needed yet: the operator expects to get there by itself.".into(),
+        (ReadyState::Reconciling, _) => "None is needed yet: the operator expects to get there by itself.".into(),
 
         (_, ValidationError | UnsupportedFlinkVersion) => {
             "Correct the fields that are named. A job that runs is left running meanwhile.".into()

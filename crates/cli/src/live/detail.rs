@@ -67,13 +67,13 @@ impl Detail {
         let runner = family.runner().unwrap_or(head);
         let job = runner.job_status().filter(|_| !head.is_session_cluster());
         let summary = Summary::of(family, figures);
-        let trail = match head {
+        let progress = match head {
             Workload::SessionJob(it) => {
                 it.status.as_ref().and_then(|it| serde_json::from_str(it.restore_point.as_ref()?).ok())
             }
             _ => stored_json(family, "weir-restore-point"),
         };
-        let stored_path = trail.and_then(|trail: Value| Some(trail["newest"]["path"].as_str()?.to_owned()));
+        let stored_path = progress.and_then(|progress: Value| Some(progress["newest"]["path"].as_str()?.to_owned()));
         let checkpoint_path = match &figures.checkpoint {
             Some(Newest::At { path: Some(path), .. }) => Figure::Flink(path.clone()),
             Some(_) => Figure::None,
@@ -95,7 +95,7 @@ impl Detail {
 
     pub fn text(&self, now: Timestamp) -> String {
         let Self { summary: it, .. } = self;
-        let since = it.standing.since.map(|since| format!(", for {}", age(since, now))).unwrap_or_default();
+        let since = it.readiness.since.map(|since| format!(", for {}", age(since, now))).unwrap_or_default();
         let started = self.job_started.map(|time| format!("started {} ago", age(time, now)));
         let job = [it.job_state.map(|it| it.to_string()), self.job_id.clone(), started];
         let shown = |cell: String| Some(cell).filter(|cell| cell != "-");
@@ -104,8 +104,8 @@ impl Detail {
         let fields = [
             ("Name", Some(it.title())),
             ("Namespace", Some(it.namespace.clone())),
-            ("State", Some(format!("{} ({}){since}", it.standing.painted(), words::line(&it.standing.reason)))),
-            ("Message", Some(words::line(&it.standing.message))),
+            ("State", Some(format!("{} ({}){since}", it.readiness.painted(), words::line(&it.readiness.reason)))),
+            ("Message", Some(words::line(&it.readiness.message))),
             ("Colour", it.colours()),
             ("Job", Some(output::plain(&job.into_iter().flatten().collect::<Vec<_>>().join(", ")))),
             ("Upgrade mode", self.upgrade_mode.map(|mode| mode.to_string())),

@@ -295,8 +295,8 @@ mod tests {
             json!({ "spec": { "flinkConfiguration": config } })
         };
         let seen = |path: &str| {
-            let trail = json!({ "advanced": true, "newest": { "id": 3, "path": path } });
-            json!({ "status": { "restorePoint": trail.to_string() } })
+            let progress = json!({ "advanced": true, "newest": { "id": 3, "path": path } });
+            json!({ "status": { "restorePoint": progress.to_string() } })
         };
         for change in [json!({}), every("0s"), seen("s3://b/savepoint-1")] {
             let refusal = restart(false, change.clone()).unwrap_err().to_string();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use weir_api::Condition;
 
 use super::advice;
-use super::standing::{Standing, State};
+use super::readiness::{Readiness, ReadyState};
 use super::words::{self, age, age_or_dash, line, or_dash, section};
 use super::workload::Family;
 use crate::kind::Kind;
@@ -23,7 +23,7 @@ pub struct Explanation {
     namespace: String,
     name: String,
     #[serde(flatten)]
-    standing: Standing,
+    readiness: Readiness,
     way_out: Option<String>,
     error: Option<String>,
     conditions: Vec<Condition>,
@@ -38,7 +38,7 @@ pub struct Explanation {
 struct Dependency {
     name: String,
     #[serde(flatten)]
-    standing: Standing,
+    readiness: Readiness,
 }
 
 #[derive(Serialize)]
@@ -62,7 +62,7 @@ struct Happening {
 impl Explanation {
     pub fn of(family: &Family, pods: &[Pod], events: &[Event]) -> Self {
         let head = family.head;
-        let standing = Standing::of(head);
+        let readiness = Readiness::of(head);
         let mut pods: Vec<_> = pods.iter().map(PodState::of).collect();
         pods.sort_by_key(|pod| (pod.problem.is_none(), pod.name.clone()));
         let mut events: Vec<_> = events.iter().map(Happening::of).collect();
@@ -72,14 +72,14 @@ impl Explanation {
             kind: head.kind(),
             namespace: head.namespace().into(),
             name: head.name().into(),
-            way_out: advice::way_out(&standing, family),
-            standing,
+            way_out: advice::way_out(&readiness, family),
+            readiness,
             error: head.error(),
             conditions: head.conditions().into(),
             depends_on: family
                 .needed
                 .iter()
-                .map(|it| Dependency { name: it.to_string(), standing: Standing::of(it) })
+                .map(|it| Dependency { name: it.to_string(), readiness: Readiness::of(it) })
                 .collect(),
             pods,
             events,
@@ -87,13 +87,14 @@ impl Explanation {
     }
 
     pub fn text(&self, now: Timestamp) -> String {
-        let Standing { state, reason, message, since } = &self.standing;
+        let Readiness { state, reason, message, since } = &self.readiness;
         let since = since.map(|it| format!(" since {} ({} ago)", it.strftime("%Y-%m-%dT%H:%M:%SZ"), age(it, now)));
-        let waits = if *state == State::Ready { "It waits for nothing, and is ready" } else { "It has been waiting" };
+        let waits =
+            if *state == ReadyState::Ready { "It waits for nothing, and is ready" } else { "It has been waiting" };
         let mut text =
-            format!("{}/{} is {}: {}\n", self.kind.short(), self.name, self.standing.painted(), line(reason));
+            format!("{}/{} is {}: {}\n", self.kind.short(), self.name, self.readiness.painted(), line(reason));
         text += &words::indent(&plain(message));
-        if since.is_some() || *state == State::Ready {
+        if since.is_some() || *state == ReadyState::Ready {
             text += &format!("  {waits}{}.\n", since.unwrap_or_default());
         }
 
@@ -102,8 +103,8 @@ impl Explanation {
             let since = age_or_dash(words::time(it.last_transition_time.as_deref()), now);
             vec![or_dash(it.type_.as_ref()), or_dash(it.status.as_ref()), or_dash(it.reason.as_ref()), since]
         });
-        let dependencies = self.depends_on.iter().map(|Dependency { name, standing }| {
-            vec![name.clone(), standing.painted(), line(&standing.reason), line(&standing.message)]
+        let dependencies = self.depends_on.iter().map(|Dependency { name, readiness }| {
+            vec![name.clone(), readiness.painted(), line(&readiness.reason), line(&readiness.message)]
         });
         let pods = self.pods.iter().take(PODS_SHOWN).map(|it| {
             vec![

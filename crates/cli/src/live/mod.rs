@@ -1,6 +1,6 @@
 //! The commands that look at a cluster's jobs, or steer them.
 //!
-//! `standing`, `summary`, `detail`, `explanation`, `edit` and `snapshot` are pure. The commands fetch and print.
+//! `readiness`, `summary`, `detail`, `explanation`, `edit` and `snapshot` are pure. The commands fetch and print.
 
 mod advice;
 mod detail;
@@ -9,9 +9,9 @@ mod explanation;
 mod figures;
 #[cfg(test)]
 mod fixtures;
+mod readiness;
 mod savepoint;
 mod snapshot;
-mod standing;
 mod status;
 mod steer;
 mod summary;

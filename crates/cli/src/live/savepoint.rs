@@ -64,7 +64,7 @@ pub async fn run(args: &Args) -> Result<()> {
         let look = async || {
             let seen =
                 client.get(&client.namespace, &name).await?.with_context(|| format!("{title} has been deleted"))?;
-            Ok((snapshot::standing(&seen), seen))
+            Ok((snapshot::readiness(&seen), seen))
         };
         stored = options.until_ready(&title, &hint, look).await?;
         output::note(format_args!("{title} is in {}", words::or_dash(snapshot::path(&stored))));

@@ -7,7 +7,7 @@ use weir_api::{
     FlinkStateSnapshot, FlinkStateSnapshotSpec, JobKind, JobReference, JobState, SavepointSpec, SnapshotState,
 };
 
-use super::standing::{Standing, State};
+use super::readiness::{Readiness, ReadyState};
 use super::target::is_type;
 use super::workload::{Family, Workload, error_text};
 use crate::connection;
@@ -103,21 +103,23 @@ pub fn request(
     Ok(snapshot)
 }
 
-pub fn standing(snapshot: &FlinkStateSnapshot) -> Standing {
+pub fn readiness(snapshot: &FlinkStateSnapshot) -> Readiness {
     let status = snapshot.status.clone().unwrap_or_default();
     let inferred = || {
         let (state, reason, message) = match status.state {
-            None => (State::Pending, "NotObserved", "No operator has acted on it"),
-            Some(SnapshotState::TriggerPending) => (State::Reconciling, "TriggerPending", "It is not triggered yet"),
-            Some(SnapshotState::InProgress) => (State::Reconciling, "InProgress", "Flink is writing it"),
-            Some(SnapshotState::Completed) => (State::Ready, "Completed", "It is written"),
-            Some(SnapshotState::Failed) => (State::Stalled, "Failed", "It has failed"),
-            Some(SnapshotState::Abandoned) => (State::Stalled, "Abandoned", "The job is not running"),
+            None => (ReadyState::Pending, "NotObserved", "No operator has acted on it"),
+            Some(SnapshotState::TriggerPending) => {
+                (ReadyState::Reconciling, "TriggerPending", "It is not triggered yet")
+            }
+            Some(SnapshotState::InProgress) => (ReadyState::Reconciling, "InProgress", "Flink is writing it"),
+            Some(SnapshotState::Completed) => (ReadyState::Ready, "Completed", "It is written"),
+            Some(SnapshotState::Failed) => (ReadyState::Stalled, "Failed", "It has failed"),
+            Some(SnapshotState::Abandoned) => (ReadyState::Stalled, "Abandoned", "The job is not running"),
         };
-        let error = status.error.as_deref().and_then(error_text).filter(|_| state != State::Ready);
-        Standing { state, reason: reason.into(), message: error.unwrap_or(message.into()), since: None }
+        let error = status.error.as_deref().and_then(error_text).filter(|_| state != ReadyState::Ready);
+        Readiness { state, reason: reason.into(), message: error.unwrap_or(message.into()), since: None }
     };
-    Standing::from_conditions(status.conditions.as_deref().unwrap_or_default()).unwrap_or_else(inferred)
+    Readiness::from_conditions(status.conditions.as_deref().unwrap_or_default()).unwrap_or_else(inferred)
 }
 
 #[cfg(test)]

@@ -6,8 +6,8 @@ use serde_json::json;
 use weir_api::FlinkStateSnapshot;
 
 use super::edit::{Action, Edit};
+use super::readiness::Readiness;
 use super::snapshot::{self, Source};
-use super::standing::Standing;
 use super::target::{self, Target};
 use super::wait::{DryRun, Options};
 use super::workload::{Family, Workload};
@@ -101,7 +101,7 @@ async fn steer(client: &Client, mut workload: Workload, action: &Action, options
             if old_error != seen.error() {
                 old_error = None;
             }
-            Ok((Standing::after_edit(&seen, old_error.is_some()), ()))
+            Ok((Readiness::after_edit(&seen, old_error.is_some()), ()))
         };
         options.until_ready(&workload.to_string(), &hint, look).await?;
     }

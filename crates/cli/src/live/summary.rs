@@ -7,7 +7,7 @@ use weir_api::{JobManagerStatus, JobState};
 use weir_core::record::deployed_spec;
 
 use super::figures::{Figures, Newest};
-use super::standing::Standing;
+use super::readiness::Readiness;
 use super::words::{self, age, age_or_dash, or_dash};
 use super::workload::{Family, Workload};
 use crate::kind::Kind;
@@ -56,7 +56,7 @@ pub struct Summary {
     pub namespace: String,
     name: String,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub readiness: Readiness,
     pub job_state: Option<JobState>,
     pub flink_version: Option<String>,
     pub task_managers: Figure<u64>,
@@ -93,7 +93,7 @@ impl Summary {
             kind: head.kind(),
             namespace: head.namespace().into(),
             name: head.name().into(),
-            standing: Standing::of(head),
+            readiness: Readiness::of(head),
             job_state,
             flink_version: seen.map(Into::into).or(line),
             task_managers: Figure::of(is_up && owns_cluster, figures.task_managers, counted),
@@ -137,8 +137,8 @@ pub fn table(fleet: &[Summary], namespaces: bool, headers: bool, now: Timestamp)
         vec![
             it.namespace.clone(),
             it.title(),
-            it.standing.painted(),
-            words::line(&it.standing.reason),
+            it.readiness.painted(),
+            words::line(&it.readiness.reason),
             or_dash(it.job_state),
             or_dash(it.flink_version.as_ref()),
             it.task_managers.cell(u64::to_string),

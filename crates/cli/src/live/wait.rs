@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::standing::{Standing, State};
+use super::readiness::{Readiness, ReadyState};
 use super::words;
 use crate::connection::{self, CallError};
 use crate::output;
@@ -41,22 +41,22 @@ impl Options {
         &self,
         subject: &str,
         hint: &str,
-        mut look: impl AsyncFnMut() -> Result<(Standing, T)>,
+        mut look: impl AsyncFnMut() -> Result<(Readiness, T)>,
     ) -> Result<T> {
         let mut progress = Progress::start();
         let follow = async {
             loop {
                 match look().await {
-                    Ok((standing, seen)) => match standing.state {
-                        State::Ready => {
-                            progress.step(describe(&standing));
+                    Ok((readiness, seen)) => match readiness.state {
+                        ReadyState::Ready => {
+                            progress.step(describe(&readiness));
                             return Ok(seen);
                         }
-                        State::Stalled => {
-                            let Standing { reason, message, .. } = standing;
+                        ReadyState::Stalled => {
+                            let Readiness { reason, message, .. } = readiness;
                             bail!("{subject} is stalled: {}\n{hint}", output::plain(&format!("{reason}: {message}")))
                         }
-                        State::Pending | State::Reconciling => progress.step(describe(&standing)),
+                        ReadyState::Pending | ReadyState::Reconciling => progress.step(describe(&readiness)),
                     },
                     Err(error) if error.downcast_ref().is_some_and(is_passing) => progress.step(error.to_string()),
                     Err(error) => return Err(error),
@@ -71,8 +71,8 @@ impl Options {
     }
 }
 
-fn describe(standing: &Standing) -> String {
-    words::line(&format!("{}: {}", standing.reason, standing.message))
+fn describe(readiness: &Readiness) -> String {
+    words::line(&format!("{}: {}", readiness.reason, readiness.message))
 }
 
 fn is_passing(error: &CallError) -> bool {

@@ -96,7 +96,7 @@ impl Cluster {
     }
 }
 
-fn verdict(generation: i64, type_: &str, reason: &str) -> Value {
+fn readiness(generation: i64, type_: &str, reason: &str) -> Value {
     let holds = json!({ "type": type_, "status": "True", "reason": reason, "message": "Said", "observedGeneration": generation });
     json!({ "status": { "observedGeneration": generation, "conditions": [holds] } })
 }
@@ -220,13 +220,13 @@ fn a_wait_ends_only_with_a_verdict_on_its_own_edit() {
     let cluster = Cluster::start();
     let answered =
         |words, generation, patch| cluster.during(words, || cluster.at(generation, DEPLOYMENTS, "orders", patch));
-    cluster.change(DEPLOYMENTS, "orders", verdict(1, "Ready", "Running"));
+    cluster.change(DEPLOYMENTS, "orders", readiness(1, "Ready", "Running"));
     let (code, _, error) = cluster.run("restart orders --wait --timeout 1s");
     assert!(code == 1 && error.contains("NotObserved") && error.contains("not ready after 1s"), "{error}");
 
-    let (code, _, error) = answered("restart orders --wait", 3, verdict(3, "Stalled", "OOMKilled"));
+    let (code, _, error) = answered("restart orders --wait", 3, readiness(3, "Stalled", "OOMKilled"));
     assert!(code == 1 && error.contains("is stalled: OOMKilled: Said"), "{error}");
-    let (code, _, error) = answered("suspend orders --wait", 4, verdict(4, "Ready", "Suspended"));
+    let (code, _, error) = answered("suspend orders --wait", 4, readiness(4, "Ready", "Suspended"));
     assert!(code == 0 && error.ends_with("s  Suspended: Said\n"), "{error}");
     let (code, _, error) = answered("resume orders --wait", 5, json!({ "spec": { "job": { "state": "suspended" } } }));
     assert!(code == 1 && error.contains("undone"), "{error}");

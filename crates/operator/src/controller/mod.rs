@@ -1,4 +1,4 @@
-//! Runs a reconciler's reconciles of every resource of one kind.
+//! Reconciles every resource of one kind.
 
 mod jitter;
 mod permits;
@@ -194,7 +194,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// Starts giving reconciles to the resources in `inbox`.
+    /// Starts reconciling the resources in `inbox`.
     pub fn start<R: Reconciler>(
         reconciler: R,
         inbox: Inbox<R::Resource>,

@@ -108,8 +108,8 @@ impl Planner for BlueGreenPlanner<'_> {
         if resource.metadata.deletion_timestamp.is_some() {
             return Ok(Plan::idle(self.memory.clone()));
         }
-        let (spec, template) = match specs.goal(&resource.spec) {
-            Ok(goal) => goal,
+        let (spec, template) = match specs.target(&resource.spec) {
+            Ok(target) => target,
             Err(readiness) => return Ok(self.stall(readiness)),
         };
         let (sides, first_seen) = (Sides::read(facts, owner)?, self.first_seen());

@@ -91,7 +91,7 @@ impl Specs {
     }
 
     /// The spec to work towards and its template, or why there is none.
-    pub fn goal<'a>(
+    pub fn target<'a>(
         &'a self,
         spec: &'a FlinkBlueGreenDeploymentSpec,
     ) -> Result<(&'a FlinkBlueGreenDeploymentSpec, &'a FlinkDeploymentSpec), Readiness> {

@@ -37,8 +37,12 @@ pub fn of_native_task_managers<S>(ctx: &Context<S>) -> Ask<Option<Readiness>> {
 fn of_pods<S>(ctx: &Context<S>, role: Role) -> Ask<Option<Readiness>> {
     let troubled = ctx.facts.pods(role)?.filter(|pod| !pod.terminating && pod.trouble.is_some());
     let mut unmounted = 0..MAX_EXAMINED;
-    let examined = troubled.filter(|pod| pod.trouble != Some(PodTrouble::NoSandbox) || unmounted.next().is_some());
+    let examined = troubled.filter(|pod| !may_lack_a_volume(ctx, pod) || unmounted.next().is_some());
     examined.map(|pod| of_pod(ctx, pod)).find_map(Result::transpose).transpose()
+}
+
+fn may_lack_a_volume<S>(ctx: &Context<S>, pod: &Pod) -> bool {
+    pod.trouble == Some(PodTrouble::NoSandbox) && time::between(pod.created, ctx.now) >= MOUNT_ALLOWANCE
 }
 
 fn of_pod<S>(ctx: &Context<S>, pod: &Pod) -> Ask<Option<Readiness>> {
@@ -49,7 +53,7 @@ fn of_pod<S>(ctx: &Context<S>, pod: &Pod) -> Ask<Option<Readiness>> {
         Some(PodTrouble::Unschedulable(why)) => {
             Ok(Some(Readiness::reconciling(Reason::Unschedulable, format!("A {who} pod cannot be scheduled: {why}"))))
         }
-        Some(PodTrouble::NoSandbox) if time::between(pod.created, ctx.now) >= MOUNT_ALLOWANCE => {
+        Some(PodTrouble::NoSandbox) if may_lack_a_volume(ctx, pod) => {
             let Some(why) = ctx.facts.mount_failure(&pod.name)? else { return Ok(None) };
             stall(ctx, Reason::FailedMount, || Ok(format!("A volume of the {who} cannot be mounted: {why}")))
         }

@@ -76,7 +76,7 @@ pub struct Specs<S> {
     pub was_autoscaled: bool,
 }
 
-/// What the specs was worked out from.
+/// What the specs were worked out from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Basis {
     pub generation: i64,

@@ -100,7 +100,7 @@ impl Namespace {
         side.expect("the side is written")
     }
 
-    fn stands(&self) -> (BlueGreenState, &str) {
+    fn state_and_reason(&self) -> (BlueGreenState, &str) {
         let status = self.parent.status.as_ref().unwrap();
         let ready = Condition::find(&status.conditions, "Ready").unwrap();
         (status.blue_green_state.unwrap(), ready.reason.as_deref().unwrap())
@@ -116,7 +116,7 @@ fn a_settled_pair_is_left_alone() {
     let mut namespace = Namespace::open();
     let rules = namespace.ingress.spec.clone();
     assert!(namespace.reconcile(0).is_empty());
-    assert_eq!((namespace.stands(), &namespace.ingress.spec), ((ActiveGreen, "Running"), &rules));
+    assert_eq!((namespace.state_and_reason(), &namespace.ingress.spec), ((ActiveGreen, "Running"), &rules));
     assert!(namespace.reconcile(60).is_empty() && !namespace.wrote);
 }
 
@@ -168,7 +168,7 @@ fn an_inherited_abort_of_a_patch_keeps_the_side_that_has_the_state() {
     }
     namespace.parent.status.as_mut().unwrap().job_status.as_mut().unwrap().state = Some(JobState::Failing);
     assert!(namespace.reconcile(0).is_empty());
-    assert_eq!(namespace.stands(), (ActiveGreen, "Diverged"));
+    assert_eq!(namespace.state_and_reason(), (ActiveGreen, "Diverged"));
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_side_that_belongs_to_something_else_is_never_written() {
     namespace.blue.as_mut().unwrap().metadata.owner_references = None;
     namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:new".into());
     assert!(namespace.reconcile(0).is_empty());
-    assert_eq!(namespace.stands(), (ActiveGreen, "NameTaken"));
+    assert_eq!(namespace.state_and_reason(), (ActiveGreen, "NameTaken"));
 }
 
 #[test]
@@ -203,7 +203,7 @@ fn a_finished_side_replaces_only_one_that_has_ended() {
         report_ready(&mut namespace.green, old);
         assert!(namespace.reconcile(1).is_empty());
         namespace.reconcile(600);
-        assert_eq!(namespace.stands(), end);
+        assert_eq!(namespace.state_and_reason(), end);
     }
 }
 
@@ -216,7 +216,10 @@ fn the_new_side_becomes_active_once_it_is_the_only_one() {
             namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:newer".into());
         }
         assert!(namespace.reconcile(601).is_empty());
-        assert_eq!(namespace.stands(), (ActiveBlue, if is_edited { "AwaitingActiveSide" } else { "Deploying" }));
+        assert_eq!(
+            namespace.state_and_reason(),
+            (ActiveBlue, if is_edited { "AwaitingActiveSide" } else { "Deploying" })
+        );
         assert_eq!(namespace.backend(), "pair-blue-rest");
     }
 }
@@ -232,7 +235,7 @@ fn another_resources_ingress_is_left_alone_and_holds_nothing_up() {
     let mut namespace = owned_by("flink.apache.org/v1beta1", "FlinkDeployment");
     let ingress = namespace.ingress.clone();
     assert!(namespace.reconcile(0).is_empty());
-    assert_eq!((namespace.stands(), &namespace.ingress), ((ActiveGreen, "NameTaken"), &ingress));
+    assert_eq!((namespace.state_and_reason(), &namespace.ingress), ((ActiveGreen, "NameTaken"), &ingress));
     namespace.edit(|spec| spec["template"]["spec"]["image"] = "flink:new".into());
     namespace.reconcile(0);
     namespace.written("pair-blue");
@@ -261,7 +264,7 @@ fn after_an_abort_the_active_side_gets_only_what_is_edited() {
         template["ingress"] = json!({ "template": "side.example.com" });
     });
     namespace.reconcile(601);
-    assert_eq!(namespace.stands(), (ActiveGreen, "Aborted"));
+    assert_eq!(namespace.state_and_reason(), (ActiveGreen, "Aborted"));
 
     // The first write is lost, so the second has to carry both edits.
     let (key, mut expected) = ("kubernetes.operator.job.restart.failed", json!(namespace.green.spec));
@@ -291,9 +294,9 @@ fn a_failure_that_weir_reports_is_not_inherited_as_an_abort() {
             namespace.reconcile(0);
             namespace.edit(|spec| spec["template"]["spec"]["job"]["parallelism"] = 1.into());
         }
-        assert_eq!(namespace.stands().1, if is_blind { "Error" } else { "ValidationError" });
+        assert_eq!(namespace.state_and_reason().1, if is_blind { "Error" } else { "ValidationError" });
         namespace.reconcile(0);
-        assert_eq!(namespace.stands(), (ActiveGreen, "Running"));
+        assert_eq!(namespace.state_and_reason(), (ActiveGreen, "Running"));
     }
 }
 

@@ -323,12 +323,15 @@ fn a_settled_job_costs_four_calls_to_flink_and_none_to_kubernetes() {
 fn each_pod_gets_its_own_diagnosis() {
     let mut namespace = Namespace::open("savepoint-running-with-snapshots");
     namespace.deployments[0].status = None;
-    namespace.pods = Vec::from(["first", "second"].map(|name| {
+    let pod = |name: &str, created: &str| {
         let condition = json!({ "type": "PodReadyToStartContainers", "status": "False" });
-        let metadata = json!({ "name": name, "labels": { "component": "jobmanager" } });
+        let metadata = json!({ "name": name, "creationTimestamp": created, "labels": { "component": "jobmanager" } });
         let pod = json!({ "metadata": metadata, "status": { "phase": "Pending", "conditions": [condition] } });
         Pod::new(&serde_json::from_value(pod).unwrap()).unwrap()
-    }));
+    };
+    // Pods that are too new to ask about do not count towards the limit on such reads.
+    namespace.pods = (0..20).map(|number| pod(&format!("new-{number}"), "2100-01-01T00:00:00Z")).collect();
+    namespace.pods.extend(["first", "second"].map(|name| pod(name, "2000-01-01T00:00:00Z")));
     assert!(namespace.pods.iter().all(|pod| pod.trouble == Some(PodTrouble::NoSandbox)));
     namespace.reconcile();
     assert_eq!(

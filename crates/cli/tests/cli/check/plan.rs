@@ -55,12 +55,12 @@ fn a_broken_job_has_state_unless_it_was_seen_to_get_nowhere() {
     let start = dump[0]["status"]["jobStatus"]["upgradeSavepointPath"].clone();
     let again = manifest(&dump[0], json!({ "job": { "savepointRedeployNonce": 9, "initialSavepointPath": start } }));
     plan(&dump, &again, &[]).says(4, &["Any later state is lost."]);
-    for (trail, code) in [
+    for (progress, code) in [
         (json!({ "run": "taken-over" }), 4),
         (json!({ "launched_from": start, "advanced": true }), 4),
         (json!({ "launched_from": start }), 3),
     ] {
-        dump[0]["status"]["clusterInfo"]["weir-restore-point"] = trail.to_string().into();
+        dump[0]["status"]["clusterInfo"]["weir-restore-point"] = progress.to_string().into();
         plan(&dump, &again, &[]).says(code, &["orders: restart"]);
     }
 }

@@ -1,4 +1,4 @@
-//! Where a resource stands: from Weir's conditions or, where Apache's operator or CRDs leave none, from the rest of status.
+//! A resource's readiness: from Weir's conditions or, where Apache's operator or CRDs leave none, from the rest of status.
 
 use anstyle::Style;
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use crate::kind::Kind;
 use crate::output;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum State {
+pub enum ReadyState {
     Ready,
     Reconciling,
     Stalled,
@@ -19,7 +19,7 @@ pub enum State {
     Pending,
 }
 
-impl State {
+impl ReadyState {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Ready => "Ready",
@@ -39,32 +39,32 @@ impl State {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Standing {
-    pub state: State,
+pub struct Readiness {
+    pub state: ReadyState,
     pub reason: String,
     pub message: String,
     pub since: Option<Timestamp>,
 }
 
-impl Standing {
+impl Readiness {
     pub fn of(workload: &Workload) -> Self {
-        let standing = if is_observed(workload) {
+        let readiness = if is_observed(workload) {
             reported(workload).unwrap_or_else(|| inferred(workload))
         } else {
             pending(workload)
         };
         match &workload.meta().deletion_timestamp {
-            Some(deleted) if matches!(standing.state, State::Ready | State::Pending) => Self {
+            Some(deleted) if matches!(readiness.state, ReadyState::Ready | ReadyState::Pending) => Self {
                 reason: "DeletionNotObserved".into(),
                 message: "The resource is deleted, and waits for its finalizers".into(),
                 since: Some(deleted.0),
-                state: State::Pending,
+                state: ReadyState::Pending,
             },
-            _ => standing,
+            _ => readiness,
         }
     }
 
-    /// With no generation in status, an error that stood before an edit is no verdict on it until the edit is recorded.
+    /// With no generation in status, an error that stood before an edit is not about it until the edit is recorded.
     pub fn after_edit(workload: &Workload, has_old_error: bool) -> Self {
         let is_stale = has_old_error && workload.observed_generation().is_none() && !is_recorded(workload);
         if is_stale { pending(workload) } else { Self::of(workload) }
@@ -72,15 +72,15 @@ impl Standing {
 
     /// The one of the three conditions that holds.
     pub fn from_conditions(conditions: &[Condition]) -> Option<Self> {
-        let named = |state: State| conditions.iter().find(|it| it.type_.as_deref() == Some(state.as_str()));
-        let states = [State::Stalled, State::Reconciling, State::Ready];
+        let named = |state: ReadyState| conditions.iter().find(|it| it.type_.as_deref() == Some(state.as_str()));
+        let states = [ReadyState::Stalled, ReadyState::Reconciling, ReadyState::Ready];
         let (state, holds) = states.into_iter().find_map(|it| Some((it, named(it).filter(|it| it.is_true())?)))?;
         Some(Self {
             state,
             reason: holds.reason.clone().unwrap_or_default(),
             message: holds.message.clone().unwrap_or_default(),
             // A wait that is overdue began before it became a stall.
-            since: words::time(named(State::Ready).unwrap_or(holds).last_transition_time.as_deref()),
+            since: words::time(named(ReadyState::Ready).unwrap_or(holds).last_transition_time.as_deref()),
         })
     }
 
@@ -90,10 +90,10 @@ impl Standing {
 }
 
 /// Conditions that another operator has carried along are about an earlier spec.
-fn reported(workload: &Workload) -> Option<Standing> {
+fn reported(workload: &Workload) -> Option<Readiness> {
     let is_stale =
         |it: &Condition| it.observed_generation.is_some() && it.observed_generation < workload.meta().generation;
-    Standing::from_conditions(workload.conditions()).filter(|_| !workload.conditions().iter().any(is_stale))
+    Readiness::from_conditions(workload.conditions()).filter(|_| !workload.conditions().iter().any(is_stale))
 }
 
 fn is_observed(workload: &Workload) -> bool {
@@ -130,7 +130,7 @@ fn is_created_suspended(workload: &Workload) -> bool {
     workload.lifecycle() == Some(LifecycleState::Created) && workload.controls().is_suspended()
 }
 
-fn pending(workload: &Workload) -> Standing {
+fn pending(workload: &Workload) -> Readiness {
     let meta = workload.meta();
     let writes =
         meta.managed_fields.iter().flatten().filter(|write| write.subresource.as_deref().unwrap_or("").is_empty());
@@ -144,10 +144,10 @@ fn pending(workload: &Workload) -> Standing {
     };
     // Apache's operator reports an invalid spec without advancing the generation.
     message.extend(workload.error().map(|error| format!(". The last error was: {error}")));
-    Standing { state: State::Pending, reason: "NotObserved".into(), message, since }
+    Readiness { state: ReadyState::Pending, reason: "NotObserved".into(), message, since }
 }
 
-fn inferred(workload: &Workload) -> Standing {
+fn inferred(workload: &Workload) -> Readiness {
     use LifecycleState::{Failed, RolledBack, Stable, Suspended};
     let (lifecycle, job) = (workload.lifecycle(), workload.job_state());
     let job_manager = workload.deployment().and_then(|it| it.status.as_ref()?.job_manager_deployment_status);
@@ -158,17 +158,17 @@ fn inferred(workload: &Workload) -> Standing {
     let error = workload.error();
 
     let (state, reason) = match job {
-        _ if lifecycle == Some(RolledBack) => (State::Stalled, "RolledBack".into()),
-        Some(JobState::Failed) if !is_suspended => (State::Stalled, "JobFailed".into()),
-        _ if error.is_some() || lifecycle == Some(Failed) => (State::Stalled, "Error".into()),
-        _ if is_created_suspended(workload) || (settled && is_suspended) => (State::Ready, "Suspended".into()),
-        Some(job @ (JobState::Running | JobState::Finished)) if settled => (State::Ready, camel(job.as_str())),
+        _ if lifecycle == Some(RolledBack) => (ReadyState::Stalled, "RolledBack".into()),
+        Some(JobState::Failed) if !is_suspended => (ReadyState::Stalled, "JobFailed".into()),
+        _ if error.is_some() || lifecycle == Some(Failed) => (ReadyState::Stalled, "Error".into()),
+        _ if is_created_suspended(workload) || (settled && is_suspended) => (ReadyState::Ready, "Suspended".into()),
+        Some(job @ (JobState::Running | JobState::Finished)) if settled => (ReadyState::Ready, camel(job.as_str())),
         _ if settled && workload.is_session_cluster() && job_manager == Some(JobManagerStatus::Ready) => {
-            (State::Ready, "JobManagerReady".into())
+            (ReadyState::Ready, "JobManagerReady".into())
         }
-        Some(job) if settled => (State::Reconciling, camel(job.as_str())),
-        _ if lifecycle == Some(Stable) || active => (State::Reconciling, "Waiting".into()),
-        _ => (State::Reconciling, camel(phase.unwrap_or("Waiting"))),
+        Some(job) if settled => (ReadyState::Reconciling, camel(job.as_str())),
+        _ if lifecycle == Some(Stable) || active => (ReadyState::Reconciling, "Waiting".into()),
+        _ => (ReadyState::Reconciling, camel(phase.unwrap_or("Waiting"))),
     };
     let facts = [
         ("the resource", phase),
@@ -179,7 +179,7 @@ fn inferred(workload: &Workload) -> Standing {
     let job_moved = workload.job_status().and_then(|job| job.update_time.as_ref()?.parse().ok());
     let recorded = workload.reconciliation().and_then(|it| it.reconciliation_timestamp);
     let message = error.unwrap_or_else(|| format!("Status says that {}", facts.join(", ")));
-    Standing { state, reason, message, since: job_moved.max(recorded).and_then(words::millis) }
+    Readiness { state, reason, message, since: job_moved.max(recorded).and_then(words::millis) }
 }
 
 /// `ROLLING_BACK` as `RollingBack`.
@@ -195,7 +195,7 @@ mod tests {
     use crate::live::fixtures::{conditions, stored};
 
     fn said(fixture: &str, edit: Value) -> String {
-        let Standing { state, reason, .. } = Standing::of(&stored(fixture, edit));
+        let Readiness { state, reason, .. } = Readiness::of(&stored(fixture, edit));
         format!("{state:?} {reason}")
     }
 
@@ -214,8 +214,8 @@ mod tests {
         let restarting = json!({ "status": { "jobStatus": { "state": "RESTARTING" } } });
         assert_eq!(said("savepoint-running", restarting), "Reconciling Restarting");
         let error = json!({ "status": { "error": r#"{"message":"a","throwableList":[{"type":"B"}]}"# } });
-        let standing = Standing::of(&stored("savepoint-running", error));
-        assert_eq!((standing.state, &*standing.message), (State::Stalled, "a\nCaused by: B"));
+        let readiness = Readiness::of(&stored("savepoint-running", error));
+        assert_eq!((readiness.state, &*readiness.message), (ReadyState::Stalled, "a\nCaused by: B"));
     }
 
     #[test]
