@@ -4,6 +4,10 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
+/// A history is mostly small allocations, which cost more CPU with glibc's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// After this many broken histories, more would only repeat them.
 const MAX_FAILURES: u64 = 5;
 
