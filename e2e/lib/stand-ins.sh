@@ -66,18 +66,8 @@ stand_in_flink() {
 }
 
 build_flink() {
-  local package pip=(/usr/bin/python3 -m pip download --no-cache-dir --no-deps --dest packages)
-  need_debian unzip=unzip python3-pip=/usr/lib/python3/dist-packages/pip
-  # Only scripts and jars are taken, so the wheel need not suit this machine.
-  quietly "${pip[@]}" --python-version "$4" --platform manylinux1_x86_64 --platform manylinux2014_x86_64 "apache-flink==$3"
-  quietly "${pip[@]}" "apache-flink-libraries==$3"
-  mkdir -p pyflink root/opt/flink/log
-  for package in packages/*; do
-    case $package in
-      *.whl) unzip -qo "$package" ;;
-      *) tar -xzf "$package" -C pyflink --strip-components=2 --wildcards '*/deps/*' ;;
-    esac
-  done
+  fetch_flink "$3" "$4"
+  mkdir -p root/opt/flink/log
   mv pyflink/{bin,conf,lib,opt,plugins} root/opt/flink
   cp "$5" root/docker-entrypoint.sh
   chmod +x root/opt/flink/bin/*

@@ -74,3 +74,20 @@ need_cluster_tools() {
 need_node_tools() {
   need_conda node "kubernetes-"{server,node}"=$KUBERNETES_VERSION" etcd=3.4 coredns=1.8 runc=1.4
 }
+
+# fetch_flink RELEASE PYTHON: unpacks Apache's own jars and scripts, from its Python packages, into ./pyflink.
+fetch_flink() {
+  local package pip=(/usr/bin/python3 -m pip download --no-cache-dir --no-deps --dest packages)
+  need_debian unzip=unzip python3-pip=/usr/lib/python3/dist-packages/pip
+  # Only scripts and jars are taken, so the wheel need not suit this machine.
+  quietly "${pip[@]}" --python-version "$2" --platform manylinux1_x86_64 --platform manylinux2014_x86_64 "apache-flink==$1"
+  quietly "${pip[@]}" "apache-flink-libraries==$1"
+  mkdir pyflink
+  for package in packages/*; do
+    case $package in
+      *.whl) unzip -qo "$package" ;;
+      *) tar -xzf "$package" -C pyflink --strip-components=2 --wildcards '*/deps/*' ;;
+    esac
+  done
+  rm -r packages
+}

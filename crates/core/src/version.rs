@@ -75,6 +75,12 @@ features! {
     SslEnabledKey in ..V2_0,
         "Reads `security.ssl.enabled`",
         "After, only `security.ssl.rest.enabled` turns TLS on, and admission warns of the old key";
+    ForStBackend in V2_0..,
+        "Has the state backend `forst`, and no longer `filesystem` or `jobmanager`",
+        "An upgrade to a backend that the release lacks is held";
+    IsoDurations in V2_1..,
+        "Reads a duration such as `PT5M`",
+        "Before, an upgrade that gives Flink one is held";
     OldRestoreKeys in ..=V2_2,
         "Is known to read `execution.savepoint.path`",
         "After, Weir also writes `execution.state-recovery.path`";

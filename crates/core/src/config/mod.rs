@@ -4,6 +4,7 @@ pub mod autoscaler;
 mod collections;
 mod file;
 mod flink_config;
+pub(crate) mod flink_options;
 mod key;
 pub mod keys;
 mod operator_config;

@@ -42,7 +42,8 @@ fn whole_amount(text: &str, units: &[(u64, &[&str])]) -> Option<u128> {
 /// Reads `30s`, `5 min`, `250` (milliseconds) or ISO 8601's `PT5M`.
 pub fn parse_duration(text: &str) -> Option<Duration> {
     let duration = if text.trim_start().starts_with(['P', 'p']) {
-        text.trim().parse::<jiff::SignedDuration>().ok()?.try_into().ok()?
+        let span = text.trim().parse::<jiff::Span>().ok().filter(|span| span.get_weeks() == 0)?;
+        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()?
     } else {
         let (nanos, second) = (whole_amount(text, &TIME_UNITS)?, u128::from(SECOND));
         Duration::new((nanos / second).try_into().ok()?, (nanos % second).try_into().ok()?)
