@@ -109,7 +109,7 @@ impl Fleet {
                             "env": [{ "name": "REGION", "value": "north" }],
                             "volumeMounts": [{ "name": "state", "mountPath": "/state" }],
                         }],
-                        "volumes": [{ "name": "state", "emptyDir": {} }],
+                        "volumes": [{ "name": "state", "persistentVolumeClaim": { "claimName": "state" } }],
                     },
                 },
                 "jobManager": { "resource": { "memory": "1024m", "cpu": 1 } },

@@ -208,7 +208,7 @@ impl Manifest {
 
     fn deployment_spec(&self) -> FlinkDeploymentSpec {
         let mut config: Vec<(&str, Value)> =
-            vec![("state.checkpoints.dir", "/cp".into()), ("state.savepoints.dir", "/sp".into())];
+            vec![("state.checkpoints.dir", "hdfs:///cp".into()), ("state.savepoints.dir", "/sp".into())];
         if self.high_availability {
             config.extend([
                 ("high-availability.type", self.quorum.map_or("kubernetes", |_| "zookeeper").into()),

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use k8s_openapi::api::core::v1::{Event, Pod, Secret};
 use kube::ResourceExt;
 use kube::api::ListParams;
-use serde_json::json;
+use serde_json::{Value, json};
 use weir_api::UpgradeMode;
 use weir_e2e::{Continuity, Deployment, Flink, Namespace, Progress, Scenario, command, wait_for};
 
@@ -13,7 +13,10 @@ const SECRET: &str = "orders-credentials";
 const TRIAL_PODS: &str = "weir.flink.apache.org/preflight";
 
 pub fn scenarios() -> Vec<Scenario> {
-    vec![Scenario::new("preflight::a_job_counts_on_until_its_upgrade_can_start", counts_on)]
+    vec![
+        Scenario::new("preflight::a_job_counts_on_until_its_upgrade_can_start", counts_on),
+        Scenario::new("preflight::state_on_the_pods_own_disk_is_moved_by_following_the_advice", own_disk),
+    ]
 }
 
 async fn counts_on(namespace: &Namespace) -> Result<()> {
@@ -26,6 +29,10 @@ async fn counts_on(namespace: &Namespace) -> Result<()> {
     is_held::<1>(namespace, &orders, "dnsPolicy").await?;
     orders.patch(json!({ "podTemplate": { "spec": { "dnsPolicy": null } }, "serviceAccount": "nobody" })).await?;
     is_held::<1>(namespace, &orders, "nobody").await?;
+    let backend = |name: Value| json!({ "flinkConfiguration": { "state.backend.type": name } });
+    orders.patch(backend("rocksdbb".into())).await?;
+    is_held::<1>(namespace, &orders, "state.backend.type]: must be").await?;
+    orders.patch(backend(Value::Null)).await?;
     ensure!(trial_pods(namespace).await?.is_empty(), "a spec that fails its dry run got a pod");
 
     orders.patch(json!({ "serviceAccount": "flink", "image": TYPO })).await?;
@@ -56,6 +63,20 @@ async fn counts_on(namespace: &Namespace) -> Result<()> {
     let unfinished = |event: &Event| event.reason.as_deref() == Some("PreflightInconclusive");
     ensure!(!namespace.events().await?.iter().any(unfinished), "the trial pod proved nothing");
     no_trial_pod_is_left(namespace).await
+}
+
+async fn own_disk(namespace: &Namespace) -> Result<()> {
+    const SAVEPOINTS: &str = "execution.checkpointing.savepoint-dir";
+    let manifest = namespace.application("orders", Flink::V2_3, &[]).upgrade_mode(UpgradeMode::Savepoint);
+    let orders = namespace.deploy(manifest.config(SAVEPOINTS, "file:///tmp/savepoints")).await?;
+    orders.started().await?;
+
+    orders.patch(json!({ "restartNonce": 1 })).await?;
+    is_held::<1>(namespace, &orders, &format!("{SAVEPOINTS} to storage that the old and the new pods")).await?;
+    let shared = format!("file:///state/{}/savepoints", namespace.name);
+    orders.patch(json!({ "flinkConfiguration": { SAVEPOINTS: shared } })).await?;
+    orders.ready().await?;
+    orders.goes_on::<2>(Continuity::Exact).await
 }
 
 /// Waits for a stall that names `cause`, and then for the last of the job's `RUNS` to count on.

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use weir_api::FlinkConfiguration;
 
-use super::Report;
 use super::report::excerpt;
+use super::{Problem, Report};
 use crate::config::{ConfigValue, FlinkConfig, Key};
 
 /// Four times what a ConfigMap holds.
@@ -20,6 +20,8 @@ pub(super) struct Check {
     /// Both together.
     pub config: FlinkConfig,
     pub report: Report,
+    /// Those of its warnings that should keep Flink from starting.
+    pub fatal: Vec<Problem>,
 }
 
 impl Check {
@@ -31,7 +33,7 @@ impl Check {
         let own = FlinkConfig::from_spec(configuration.filter(|_| report.is_valid()));
         let mut config = defaults.clone();
         config.overlay(&own);
-        Self { defaults, inherited_from: "the operator's defaults", own, config, report }
+        Self { defaults, inherited_from: "the operator's defaults", own, config, report, fatal: Vec::new() }
     }
 
     /// Where a key with exactly this spelling is set, or else where it would go.
@@ -54,6 +56,12 @@ impl Check {
 
     pub fn warn<T>(&mut self, key: &Key<T>, message: impl Into<String>) {
         self.report.warn(self.field(self.name(key)), message);
+    }
+
+    pub fn cannot_start(&mut self, field: impl Into<String>, message: impl Into<String>) {
+        let problem = Problem { field: field.into(), message: message.into() };
+        self.report.warnings.push(problem.clone());
+        self.fatal.push(problem);
     }
 
     /// The value of `key` or its default. One that cannot be read is refused, and gives `None`.

@@ -7,7 +7,7 @@ use weir_api::{FlinkDeploymentSpec, FlinkVersion, IngressSpec};
 use super::check::{Check, is_blank};
 use super::memory::{self, Role};
 use super::report::excerpt;
-use super::{Report, autoscaler, change, job, release, resources, spelling};
+use super::{Report, autoscaler, change, job, misplaced, mistakes, release, resources, spelling};
 use crate::config::{LOG_FILES, OperatorConfig, keys, settings};
 use crate::render::{self, IngressTarget, Launch, Owner};
 use crate::version::{OLDEST_RECOMMENDED, OLDEST_SUPPORTED};
@@ -79,7 +79,8 @@ fn rules(
     autoscaler::check(&mut check);
     release::deployment(&mut check, spec, last);
     spelling::check(&mut check);
-    super::misplaced::deployment(&mut check.report, spec);
+    misplaced::deployment(&mut check.report, spec);
+    mistakes::deployment(&mut check, spec);
     check
 }
 

@@ -13,12 +13,16 @@ mod file;
 mod job;
 mod memory;
 mod misplaced;
+mod mistakes;
+mod options;
+mod program;
 mod release;
 mod report;
 mod resources;
 mod session_job;
 mod snapshot;
 mod spelling;
+mod storage;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +31,9 @@ pub use check::nesting;
 pub use deployment::{deployment, is_cluster_name, renderable};
 pub use file::ignored_in_file;
 pub use memory::{TaskManagerMemory, task_manager_memory};
+pub use mistakes::{fatal_to_deployment, fatal_to_session_job};
 pub use report::{Problem, Report};
 pub use resources::deprecated_fields;
 pub use session_job::session_job;
 pub use snapshot::{SnapshotTarget, snapshot, triggered_snapshot};
+pub use storage::own_disk;

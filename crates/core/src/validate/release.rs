@@ -91,7 +91,7 @@ fn application_jar(check: &mut Check, version: FlinkVersion, job: &JobSpec) {
     }
 }
 
-fn is_python(check: &Check, job: &JobSpec) -> bool {
+pub(super) fn is_python(check: &Check, job: &JobSpec) -> bool {
     let class = job.entry_class.as_deref().map(str::trim).or(check.config.text(&keys::MAIN_CLASS));
     let is_flag = |arg: &str| PYTHON_FLAGS.contains(&arg.split_once('=').map_or(arg, |(flag, _)| flag));
     class.is_some_and(|class| PYTHON_CLASSES.contains(&class)) || job.args().iter().any(|arg| is_flag(arg))

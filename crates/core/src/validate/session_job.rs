@@ -5,7 +5,7 @@ use weir_api::{DesiredState, FlinkDeployment, FlinkSessionJobSpec, JobSpec};
 use super::check::{Check, is_blank};
 use super::deployment::cluster_name;
 use super::report::excerpt;
-use super::{Report, autoscaler, change, job, release, spelling};
+use super::{Report, autoscaler, change, job, misplaced, mistakes, release, spelling};
 use crate::config::{ConfigValue, FlinkConfig, Key, OperatorConfig, keys, settings};
 use crate::jar::{Address, AddressError};
 use crate::version::Feature;
@@ -61,7 +61,8 @@ pub fn session_job(
         }
     }
     spelling::check(&mut check);
-    super::misplaced::session_job(&mut check.report, spec);
+    misplaced::session_job(&mut check.report, spec);
+    mistakes::session_job(&mut check, spec, session.map(|session| &session.spec));
     check.report
 }
 

@@ -111,7 +111,7 @@ impl Letters {
     }
 }
 
-fn is_credential(key: &str, value: &str) -> bool {
+pub(super) fn is_credential(key: &str, value: &str) -> bool {
     let value = value.trim();
     // These name or mount a Secret, or are filled in later.
     if value.is_empty() || value.contains("${") || key.starts_with("kubernetes.secrets") {

@@ -13,7 +13,7 @@ fn merge(base: &mut Value, patch: &Value) {
 }
 
 /// A valid application, with `patch` laid over it.
-fn spec(patch: Value) -> FlinkDeploymentSpec {
+pub(super) fn spec(patch: Value) -> FlinkDeploymentSpec {
     let pods = json!({"resource": {"cpu": 1, "memory": "2048m"}});
     let mut spec = json!({
         "flinkVersion": "v1_20", "serviceAccount": "flink", "jobManager": pods, "taskManager": pods,
@@ -28,7 +28,7 @@ fn under(defaults: &[(&str, &str)], patch: Value) -> Report {
     deployment(&operator, "streams", "orders", &spec(patch), None)
 }
 
-fn report(patch: Value) -> Report {
+pub(super) fn report(patch: Value) -> Report {
     under(&[], patch)
 }
 
@@ -243,7 +243,7 @@ fn settings_that_would_be_ignored_get_a_warning() {
 fn only_real_credentials_get_a_warning() {
     for key in ["s3.secret-key", "fs.s3a.secret.key", "security.ssl.rest.key-password", "metrics.reporter.d.apikey"] {
         assert!(only_warning(&configured(json!({key: "hunter2"}))).contains("looks like a credential"));
-        assert_eq!(configured(json!({key: "${FROM_ENV}"})), Report::default());
+        assert!(only_warning(&configured(json!({key: "${FROM_ENV}"}))).contains("has a ${VARIABLE}"));
     }
     let references = json!({
         "kubernetes.secrets.db-password": "/etc/db",

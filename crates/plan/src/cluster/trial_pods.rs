@@ -1,4 +1,4 @@
-//! Tries a cluster out before its predecessor is stopped: a dry run of its objects, and then trial pods.
+//! Tries a cluster out before its predecessor is stopped: its spec, a dry run of its objects, and then trial pods.
 //!
 //! Status says that there may be trial pods before one is created, and until none is left. So they are removed whatever
 //! ends the check, and a resource that has none never looks for them.
@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 use weir_core::config::{OperatorConfig, settings};
-use weir_core::render;
+use weir_core::{render, validate};
 
 use super::known::ClusterContext;
 use crate::engine::{Ask, Effects, Step};
 use crate::objects::{Lack, Objection, TrialPod, TrialState, Weight};
-use crate::preflight::{Attempt, Check, Finding, Preflight, TrialPods};
+use crate::preflight::{Attempt, Check, Finding, Preflight, TrialPods, new_mistakes, unreadable_state};
 use crate::specs::Target;
 use crate::time;
 
@@ -31,6 +31,10 @@ enum Trial {
 }
 
 pub fn check(ctx: &ClusterContext, operator: &OperatorConfig, target: Target, preflight: Preflight) -> Ask<Attempt> {
+    let mistakes = new_mistakes(ctx, target, |it| validate::fatal_to_deployment(&it.config, &it.spec));
+    if let Some(check) = mistakes.or_else(|| unreadable_state(ctx, target)) {
+        return Ok(preflight.attempt(check));
+    }
     let since = preflight.waiting_since.unwrap_or(ctx.now);
     let timeout = ctx.timer(since, ctx.setting(&settings::PREFLIGHT_TIMEOUT));
     let mut preflight = preflight;

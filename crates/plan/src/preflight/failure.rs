@@ -9,6 +9,8 @@ const REFUSED: &str = "Kubernetes refuses the new ";
 const IMAGE: &str = "a trial pod cannot pull the image \"";
 const REFERENCE: &str = "a trial pod cannot be set up: ";
 const JAR: &str = "the new jar is not to be had: ";
+const MISTAKE: &str = "the new spec has a mistake: ";
+const STATE: &str = "the new cluster could not read the job's state: ";
 const ADVICE: &str = ". What runs is left running. Mend the cause and the upgrade goes on by itself, or correct or revert \
                       the spec. To upgrade unchecked, set ";
 const UNCONFIRMED: &str = " Weir cannot tell whether that has been mended, because ";
@@ -25,6 +27,10 @@ pub enum Finding {
     /// A Secret, a ConfigMap or a key of one.
     Reference(String),
     Jar(String),
+    /// A field, and what is wrong with it.
+    Mistake(String),
+    /// Why the restore point would be out of reach, and the way out.
+    State(String),
 }
 
 impl Finding {
@@ -48,6 +54,8 @@ impl Finding {
             Self::Image { image, error } => Self::Image { image: cut(image, 1000).into(), error: clause(error, 1000) },
             Self::Reference(why) => Self::Reference(clause(why, 2000)),
             Self::Jar(why) => Self::Jar(clause(why, 1000)),
+            Self::Mistake(what) => Self::Mistake(clause(what, 2000)),
+            Self::State(why) => Self::State(clause(why, 2000)),
         }
     }
 }
@@ -77,6 +85,8 @@ impl Failure {
             Finding::Image { image, error } => format!("{IMAGE}{image}\": {error}"),
             Finding::Reference(why) => format!("{REFERENCE}{why}"),
             Finding::Jar(why) => format!("{JAR}{why}"),
+            Finding::Mistake(what) => format!("{MISTAKE}{what}"),
+            Finding::State(why) => format!("{STATE}{why}"),
         };
         let key = settings::PREFLIGHT_ENABLED.name();
         let doubt = self.unconfirmed.as_ref().map(|why| format!("{UNCONFIRMED}{why}.")).unwrap_or_default();
@@ -94,7 +104,9 @@ impl Failure {
         let finding = (after(REFUSED).map(Finding::Refused))
             .or_else(image)
             .or_else(|| after(REFERENCE).map(Finding::Reference))
-            .or_else(|| after(JAR).map(Finding::Jar))?;
+            .or_else(|| after(JAR).map(Finding::Jar))
+            .or_else(|| after(MISTAKE).map(Finding::Mistake))
+            .or_else(|| after(STATE).map(Finding::State))?;
         Some(Self { finding, unconfirmed: rest.split_once(UNCONFIRMED).map(|(_, why)| clause(why, usize::MAX)) })
     }
 }
@@ -117,7 +129,8 @@ mod tests {
             doubt in proptest::option::of("[a-z.: ]{0,1500}"),
         ) {
             let image = Finding::Image { image, error: text.clone() };
-            for finding in [Finding::Refused(text.clone()), image, Finding::Reference(text.clone()), Finding::Jar(text)] {
+            let others = [Finding::Refused, Finding::Reference, Finding::Jar, Finding::Mistake, Finding::State];
+            for finding in others.map(|finding| finding(text.clone())).into_iter().chain([image]) {
                 let failure = Failure::among(&[finding], None).unwrap();
                 let failure = doubt.iter().fold(failure, |failure, why| failure.unconfirmed(why));
                 prop_assert_eq!(Failure::decode(&failure.readiness().message), Some(failure));

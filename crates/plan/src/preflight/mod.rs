@@ -5,7 +5,9 @@
 mod check;
 mod failure;
 mod ha_store;
+mod spec;
 
 pub use self::check::{Attempt, Check, Checked, Preflight, TrialPods};
 pub use self::failure::Finding;
 pub use self::ha_store::{ha_unreadable, hold_for_ha_store};
+pub use self::spec::{new_mistakes, unreadable_state};

@@ -4,17 +4,17 @@ use std::task::Poll;
 
 use weir_api::{FlinkDeployment, FlinkSessionJobSpec, JobManagerStatus, JobSpec, JobState, LifecycleState};
 use weir_core::config::{FlinkConfig, settings};
-use weir_core::{flink, render};
+use weir_core::{flink, render, validate};
 
 use super::submissions::{Failure, SessionContext, Submissions};
 use crate::cluster::diagnosis;
 use crate::engine::{Ask, Effects, Endpoint, FlinkStep, Step, Wait, backoff};
 use crate::job::{Host, Intent, KnownJob, LaunchAttempt, Launching, StoredPoint, cancelling, is_disowned};
 use crate::objects::Life;
-use crate::preflight::{Attempt, Check, Finding, Preflight};
+use crate::preflight::{Attempt, Check, Finding, Preflight, new_mistakes};
 use crate::reach::{BLIP, Sighting, Silence};
 use crate::reason::{Readiness, Reason};
-use crate::specs::Target;
+use crate::specs::{Resolved, Target};
 use crate::state::Spec;
 use crate::time::{Millis, Timer};
 
@@ -139,6 +139,10 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
     /// Has the new jar fetched before the job that it replaces is stopped.
     fn check(&self, target: Target, mut preflight: Preflight) -> Ask<Attempt> {
         let (ctx, next) = (self.ctx, &self.ctx.specs[target]);
+        let fatal = |it: &Resolved<_>| validate::fatal_to_session_job(&it.config, &it.spec, it.version);
+        if let Some(check) = new_mistakes(ctx, target, fatal) {
+            return Ok(preflight.attempt(check));
+        }
         let uri = next.spec.job().and_then(|job| job.jar_uri.as_deref()).map(str::trim);
         let Some(uri) = uri.filter(|uri| !uri.is_empty()) else { return Ok(preflight.attempt(Check::Passed)) };
         let pause = preflight.pausing_until(ctx.now);

@@ -1,7 +1,7 @@
 //! The check before an upgrade, swept. One run and no savepoint mean that the job was never disturbed.
 
 use weir_api::LifecycleState::{RolledBack, Stable, Suspended};
-use weir_api::UpgradeMode::{LastState, Savepoint};
+use weir_api::UpgradeMode::{LastState, Savepoint, Stateless};
 use weir_sim::Action::*;
 use weir_sim::Circumstance::*;
 use weir_sim::{Build, Manifest, Scenario};
@@ -27,6 +27,29 @@ fn a_spec_that_cannot_start_leaves_the_job_running_until_it_is_corrected() {
     for bad in bad {
         is_held(job().then_edit(bad));
         keeps_state(job().then([Edit(bad), Wait(10), Edit(|it| it.refused = false), Edit(release)]), 2, 2, 1);
+    }
+}
+
+#[test]
+fn a_new_mistake_in_the_settings_is_held_and_one_that_runs_is_not() {
+    const MISTAKE: (&str, &str) = ("execution.checkpointing.min-pause", "ten");
+    for manifest in [Manifest::job(Savepoint), Manifest::session_job(Savepoint)] {
+        let held = Scenario::launched(manifest.clone()).then_edit(|it| it.settings.push(MISTAKE));
+        is_held(held.clone());
+        assert_eq!(held.then([Revert]).calm().unwrap().runs, 1);
+        assert_eq!(Scenario::launched(manifest.with(MISTAKE)).then_edit(release).calm().unwrap().runs, 2);
+    }
+}
+
+#[test]
+fn a_job_is_not_stopped_for_state_that_would_go_with_its_pod() {
+    for (mode, key) in [(Savepoint, "state.savepoints.dir"), (LastState, "state.checkpoints.dir")] {
+        let held = Scenario::launched(Manifest::job(mode).with((key, "file:///tmp/state"))).then_edit(release);
+        is_held(held.clone());
+        let kept = held.clone().then_edit(|it| (it.mode, it.settings) = (Some(Savepoint), Vec::new())).calm().unwrap();
+        assert_eq!((kept.runs, kept.lineage), (2, Some(1)));
+        let given_up = held.then_edit(|it| it.mode = Some(Stateless)).calm().unwrap();
+        assert_eq!((given_up.runs, given_up.lineage), (2, Some(2)));
     }
 }
 
