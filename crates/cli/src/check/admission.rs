@@ -53,6 +53,10 @@ impl Finding {
         all
     }
 
+    pub fn warning(manifest: &Manifest, Problem { field, message }: Problem) -> Self {
+        Self { file: manifest.file.clone(), line: manifest.line(&field), severity: Severity::Warning, field, message }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

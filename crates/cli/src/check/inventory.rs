@@ -105,6 +105,21 @@ impl Inventory {
         Ok(())
     }
 
+    /// The resources that run something, in every namespace, if the user may list those.
+    pub async fn read_jobs_everywhere(&mut self, client: &Client) -> Result<()> {
+        let all = ListParams::default();
+        for outcome in [
+            self.list::<Verbatim<FlinkDeployment>>(client, None, &all).await,
+            self.list::<Verbatim<FlinkSessionJob>>(client, None, &all).await,
+            self.list::<Verbatim<FlinkBlueGreenDeployment>>(client, None, &all).await,
+        ] {
+            if !matches!(outcome, Err(CallError::NoCrd(_))) {
+                is_allowed(outcome)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The operators' ConfigMaps: wherever they are or, failing the right to look, in these namespaces.
     pub async fn read_settings(&mut self, client: &Client, namespaces: &[&str]) -> Result<()> {
         let by_name = ListParams::default().fields(&format!("metadata.name={CONFIG_MAP}"));
@@ -169,9 +184,8 @@ impl Inventory {
     }
 
     pub fn dump(&self, namespace: &str) -> Result<Dump> {
-        let first = Id { namespace: namespace.into(), kind: String::new(), name: String::new() };
         let mut by_kind = BTreeMap::<&str, Vec<_>>::new();
-        for (id, object) in self.objects.range(first..).take_while(|(id, _)| id.namespace == namespace) {
+        for (id, object) in resource::in_namespace(&self.objects, namespace) {
             by_kind.entry(&id.kind).or_default().extend((!canary(object).holds()).then_some((id, object)));
         }
         let seen = |topic| self.has_seen(topic, Some(namespace));

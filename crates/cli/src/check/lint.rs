@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use weir_core::validate::Report;
+use weir_core::validate::{Problem, Report};
 
 use super::admission::{Admission, Finding, Severity, shape};
 use super::apply::applied;
-use super::count;
 use super::resource::{Id, Objects};
 use super::settings::{Settings, SettingsArg};
+use super::{count, shared_ha};
 use crate::connection;
 use crate::manifest::{self, Malformed, Manifest};
 use crate::output::{self, Format};
@@ -75,6 +75,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         // Folders for several environments repeat their names, so what lies nearest counts.
         around.extend(nearby.iter().map(|manifest| (id(manifest), stored(manifest))));
         let admission = Admission { operator: &settings.config, around: &around, is_complete: false };
+        findings.extend(repeated(&nearby, &args.namespace));
         for manifest in nearby {
             let (mut report, is_readable) = shape(manifest);
             if is_readable {
@@ -85,6 +86,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             findings.extend(Finding::all(manifest, report));
         }
     }
+    let all: Vec<_> = manifests.iter().map(|manifest| (id(manifest), &manifest.object)).collect();
+    let collisions = shared_ha::collisions(&settings.config, &Vec::from_iter(all.iter().map(|(id, it)| (id, *it))));
+    findings.extend(collisions.into_iter().map(|(index, problem)| Finding::warning(&manifests[index], problem)));
     findings.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
 
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
@@ -102,4 +106,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
     }
     Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A warning for each manifest of a resource that an earlier one defines too.
+fn repeated(manifests: &[&Manifest], namespace: &str) -> Vec<Finding> {
+    let mut first = BTreeMap::new();
+    let repeat = |manifest: &&Manifest| {
+        let id = Some(Id::of(&manifest.object, namespace)).filter(|id| !id.name.is_empty())?;
+        let earlier = first.insert(id.clone(), manifest.locate(""))?;
+        let message = format!("{id} is also at {earlier}, and each apply would undo the other; keep one of the two");
+        Some(Finding::warning(manifest, Problem { field: "metadata.name".into(), message }))
+    };
+    manifests.iter().filter_map(repeat).collect()
 }

@@ -3,14 +3,19 @@
 mod admission;
 mod apply;
 mod diff;
+mod entry;
+mod hazards;
 mod ignored;
 mod inventory;
+mod job;
 mod lint;
 mod outlook;
 mod plan;
 mod predecessor;
+mod prune;
 mod resource;
 mod settings;
+mod shared_ha;
 mod takeover;
 mod verbatim;
 

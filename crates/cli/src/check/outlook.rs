@@ -24,6 +24,9 @@ pub struct Outlook {
     pub assumptions: Vec<&'static str>,
     #[serde(skip)]
     pub fields: Vec<String>,
+    /// Its deletion has yet to be asked for.
+    #[serde(skip)]
+    is_pruned: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -50,6 +53,7 @@ impl From<Forecast> for Outlook {
             obstacle: forecast.obstacle,
             assumptions: forecast.assumptions.into_iter().collect(),
             fields: forecast.fields.into_iter().collect(),
+            is_pruned: false,
         }
     }
 }
@@ -87,6 +91,14 @@ impl Outlook {
         Self { action: Course::Refused, ..Self::default() }
     }
 
+    pub fn deleted(stops_running_job: bool, state_lost: bool) -> Self {
+        Self { action: Course::Delete, stops_running_job, state_lost, is_pruned: true, ..Self::default() }
+    }
+
+    pub fn starts_from(&self, wanted: &str) -> bool {
+        matches!(&self.restore, Some(Restore::Path { path }) if path == wanted)
+    }
+
     pub fn headline(&self) -> String {
         let (word, style) = word(self.action);
         paint(style, word) + &if self.state_lost { paint(BAD, ", STATE IS LOST") } else { String::new() }
@@ -113,15 +125,20 @@ impl Outlook {
             Course::Recover => format!("{what} is down, and is started again{from}."),
             Course::Finish if from.is_empty() => "A change is already under way, and is finished.".into(),
             Course::Finish => format!("An upgrade is already under way, and is finished: the job goes on{from}."),
+            Course::Delete if self.is_pruned && self.state_lost => {
+                "It is deleted, and no job goes on from its state.".into()
+            }
+            Course::Delete if self.is_pruned => "It is deleted.".into(),
             Course::Delete => "Its deletion is already under way, and goes on.".into(),
             Course::Refused => "The spec is invalid, and is not applied. Whatever runs is left running.".into(),
             Course::Blocked if self.stops_running_job => "The job stops, and cannot start again without help.".into(),
             Course::Blocked => "The spec cannot be reached without help.".into(),
         };
         let state = match &self.restore {
+            _ if self.action == Course::Start => "",
             Some(Restore::Empty) if self.state_lost => " The state that it has is lost.",
             Some(_) if self.state_lost => " Any later state is lost.",
-            Some(_) if self.action != Course::Start => " No state is lost.",
+            Some(_) => " No state is lost.",
             _ => "",
         };
         story + state

@@ -5,21 +5,25 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 use serde_json::{Value, json};
+use weir_core::config::OperatorConfig;
 use weir_forecast::Course;
 
 use super::admission::{Admission, Finding, shape};
 use super::apply::{applied, earlier_apply};
-use super::diff::{self, Difference};
+use super::diff;
+use super::entry::{Edit, Entry, describe};
+use super::hazards::{self, Hazard, Surroundings};
 use super::inventory::Inventory;
 use super::outlook::Outlook;
-use super::resource::{self, Id};
+use super::prune::Prune;
+use super::resource::{self, Id, Objects};
 use super::settings::{Prefer, Settings, SettingsArg};
-use super::{CHANGE, STATE_LOSS, count};
+use super::shared_ha;
+use super::{CHANGE, STATE_LOSS};
 use crate::connection::Connection;
 use crate::manifest::{self, Manifest};
-use crate::output::{self, BOLD, Format, paint};
+use crate::output::{self, Format};
 
 const REPLACED: &str = "the fields that a manifest lacks are removed, since no earlier apply is on record";
 
@@ -34,6 +38,8 @@ pub struct Args {
     /// Take each manifest for the whole spec, as `kubectl replace` does
     #[arg(long)]
     replace: bool,
+    #[command(flatten)]
+    prune: Prune,
     /// Exit with 0 for no change, 3 for a change, and 4 if state is lost
     #[arg(long)]
     exit_code: bool,
@@ -46,32 +52,6 @@ pub struct Args {
     connection: Connection,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Edit {
-    Unchanged,
-    Created,
-    Changed,
-    /// It is not edited itself, but its session cluster is.
-    Affected,
-}
-
-#[derive(Serialize)]
-struct Entry {
-    #[serde(flatten)]
-    id: Id,
-    edit: Edit,
-    changes: Vec<Difference>,
-    /// The fields of the spec that stay, although the manifest lacks them.
-    kept: Vec<String>,
-    #[serde(flatten)]
-    outlook: Outlook,
-    findings: Vec<Finding>,
-    /// A repeated key may be why an edit changes nothing.
-    #[serde(skip)]
-    has_repeats: bool,
-}
-
 pub async fn run(args: &Args) -> Result<ExitCode> {
     let mut manifests = Vec::new();
     for path in &args.files {
@@ -82,10 +62,18 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
     let given = args.settings.read()?;
     let (inventory, manifests) = survey(args, &manifests, given.is_none()).await?;
 
+    let placed =
+        manifests.iter().flat_map(|(namespace, all)| all.iter().map(|it| (Id::of(&it.object, namespace), *it)));
+    let by_id: BTreeMap<_, _> = placed.collect();
+
     let (mut entries, mut sources) = (Vec::new(), BTreeSet::new());
-    for (namespace, manifests) in manifests {
-        let settings = given.clone().map_or_else(|| Settings::find(&inventory, &namespace, Prefer::Weir), Ok)?;
-        entries.extend(plan_warily(&inventory, &namespace, &manifests, &settings, args.replace)?);
+    for (namespace, manifests) in &manifests {
+        let settings = given.clone().map_or_else(|| Settings::find(&inventory, namespace, Prefer::Weir), Ok)?;
+        let mut planned = plan_warily(&inventory, namespace, manifests, &settings, args.replace)?;
+        weigh_against_others(&mut planned, &by_id, &inventory.objects, &settings.config);
+        let pruned = args.prune.entries(&inventory.objects, namespace, |id| by_id.contains_key(id));
+        planned.retain(|entry| pruned.iter().all(|it| it.id != entry.id));
+        entries.extend(planned.into_iter().chain(pruned));
         sources.insert(settings.source);
     }
     match args.output {
@@ -130,6 +118,14 @@ async fn survey<'a>(
     for namespace in &namespaces {
         inventory.read_resources(&client, Some(namespace)).await?;
     }
+    // Only a new resource, or a new place for its high-availability data, can clash with another namespace's.
+    let is_new = |namespace: &str, manifest: &Manifest| {
+        let id = Id::of(&manifest.object, namespace);
+        inventory.objects.get(&id).is_none_or(|old| shared_ha::moves(&id, old, &manifest.object))
+    };
+    if placed.iter().any(|(namespace, all)| all.iter().any(|manifest| is_new(namespace, manifest))) {
+        inventory.read_jobs_everywhere(&client).await?;
+    }
     if needs_settings && !namespaces.is_empty() {
         inventory.read_settings(&client, &namespaces).await?;
     }
@@ -138,6 +134,8 @@ async fn survey<'a>(
 
 fn place<'a>(manifests: &'a [Manifest], chosen: Option<&str>, fallback: Option<&str>) -> Result<ByNamespace<'a>> {
     let (mut placed, mut first) = (ByNamespace::new(), BTreeMap::new());
+    // It can be pruned although none of the manifests is for it.
+    placed.extend(chosen.map(|namespace| (namespace.into(), Vec::new())));
     for manifest in manifests {
         let at = manifest.locate("metadata.namespace");
         let Some(namespace) = resource::namespace(&manifest.object).or(chosen).or(fallback) else {
@@ -219,8 +217,8 @@ fn plan(
         if report.is_valid() {
             after.objects.insert(id.clone(), new);
         }
-        let (findings, has_repeats) = (Finding::all(manifest, report), !manifest.repeats().is_empty());
-        entries.push(Entry { id, edit, changes, kept, outlook, findings, has_repeats });
+        let (findings, is_notable) = (Finding::all(manifest, report), !manifest.repeats().is_empty());
+        entries.push(Entry { id, edit, changes, kept, outlook, findings, is_notable });
     }
 
     let otherwise = Outlook::all(before, namespace, settings)?;
@@ -234,58 +232,54 @@ fn plan(
                 (entry.edit, entry.outlook) = (Edit::Affected, outlook)
             }
             Some(entry) => entry.outlook = outlook,
-            None if is_affected => {
-                let (changes, kept, findings, has_repeats) = Default::default();
-                entries.push(Entry { id, edit: Edit::Affected, changes, kept, outlook, findings, has_repeats });
-            }
+            None if is_affected => entries.push(Entry::without_manifest(id, Edit::Affected, outlook)),
             None => {}
+        }
+    }
+    // The first entries are the manifests', in their order.
+    for (entry, manifest) in entries.iter_mut().zip(manifests) {
+        if let Some((old, new)) = before.objects.get(&entry.id).zip(after.objects.get(&entry.id)) {
+            hazards::of_edit(old, new, &entry.outlook).into_iter().for_each(|hazard| warn(entry, manifest, hazard));
         }
     }
     Ok(entries)
 }
 
+/// Adds what shows only beside the resources that exist, in any namespace.
+fn weigh_against_others(
+    entries: &mut [Entry],
+    manifests: &BTreeMap<Id, &Manifest>,
+    objects: &Objects,
+    operator: &OperatorConfig,
+) {
+    let names: BTreeSet<_> = entries.iter().map(|entry| entry.id.name.clone()).collect();
+    let mut namesakes: BTreeMap<_, _> =
+        objects.iter().filter(|(id, _)| names.contains(&id.name)).map(|(id, it)| (id, it.clone())).collect();
+    for (id, manifest) in manifests.iter().filter(|(id, _)| names.contains(&id.name)) {
+        namesakes.insert(id, applied(&manifest.object, objects.get(id), false));
+    }
+    let namesakes: Vec<_> = namesakes.iter().map(|(id, object)| (*id, object)).collect();
+    let collisions = shared_ha::collisions(operator, &namesakes);
+
+    let surroundings = Surroundings { objects, has_manifest: &|id| manifests.contains_key(id) };
+    for entry in entries.iter_mut().filter(|entry| entry.outlook.action != Course::Refused) {
+        let Some(manifest) = manifests.get(&entry.id) else { continue };
+        let own = collisions.iter().filter(|(index, _)| *namesakes[*index].0 == entry.id);
+        let mut found: Vec<_> = own.map(|(_, it)| Hazard { problem: it.clone(), loses_state: false }).collect();
+        found.extend(
+            (entry.edit == Edit::Created).then(|| surroundings.of_creation(&entry.id, &manifest.object)).flatten(),
+        );
+        found.into_iter().for_each(|hazard| warn(entry, manifest, hazard));
+    }
+}
+
+fn warn(entry: &mut Entry, manifest: &Manifest, hazard: Hazard) {
+    entry.findings.push(Finding::warning(manifest, hazard.problem));
+    entry.outlook.state_lost |= hazard.loses_state;
+    entry.is_notable = true;
+}
+
 fn kept(manifest: &Value, merged: &Value) -> Vec<String> {
     let extra = diff::between(&json!({ "spec": manifest["spec"] }), &json!({ "spec": merged["spec"] }));
     extra.into_iter().filter(|extra| extra.from.is_null()).map(|extra| extra.field).collect()
-}
-
-fn describe(entries: &[Entry], sources: &BTreeSet<String>) -> String {
-    let mut lines = Vec::new();
-    let is_idle = |entry: &Entry| entry.edit == Edit::Unchanged && entry.outlook.action == Course::Nothing;
-    for entry in entries.iter().filter(|entry| !is_idle(entry) || !entry.kept.is_empty() || entry.has_repeats) {
-        let edit = match entry.edit {
-            Edit::Unchanged => " (unchanged)",
-            Edit::Created => " (new)",
-            Edit::Changed => "",
-            Edit::Affected => " (through its cluster)",
-        };
-        lines.push(format!("{}{edit}: {}", paint(BOLD, &entry.id), entry.outlook.headline()));
-        lines.extend(entry.changes.iter().map(|change| format!("  {change}")));
-        if !entry.kept.is_empty() {
-            lines.push(format!(
-                "  Not in the manifest, but kept unless it replaces the spec: {}",
-                output::inline(&entry.kept.join(", "))
-            ));
-        }
-        lines.extend(entry.findings.iter().map(|finding| format!("  {finding}")));
-        lines
-            .extend([entry.outlook.story()].into_iter().chain(entry.outlook.caveats()).map(|line| format!("  {line}")));
-        lines.push(String::new());
-    }
-
-    let edited = || entries.iter().filter(|entry| entry.edit != Edit::Unchanged);
-    let number = |test: fn(&Outlook) -> bool| edited().filter(|entry| test(&entry.outlook)).count();
-    let failing = number(|it| matches!(it.action, Course::Refused | Course::Blocked));
-    lines.push(match edited().count() {
-        _ if entries.is_empty() => "Found no Flink resource to plan.".into(),
-        0 => format!("No change to {}.", count(entries.len(), "resource")),
-        changed => format!(
-            "{changed} of {} to change: {} to stop, {} to lose state, {failing} refused or blocked.",
-            count(entries.len(), "resource"),
-            number(|it| it.stops_running_job),
-            number(|it| it.state_lost),
-        ),
-    });
-    lines.extend(sources.iter().map(|source| format!("The operator's settings are from {source}.")));
-    lines.join("\n") + "\n"
 }

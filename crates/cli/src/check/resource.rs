@@ -43,6 +43,16 @@ pub fn namespace(object: &Value) -> Option<&str> {
     object["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
 }
 
+pub fn in_namespace<'a>(objects: &'a Objects, namespace: &'a str) -> impl Iterator<Item = (&'a Id, &'a Value)> {
+    let first = Id { namespace: namespace.into(), kind: String::new(), name: String::new() };
+    objects.range(first..).take_while(move |(id, _)| id.namespace == namespace)
+}
+
+/// Whether something in the cluster made it, as a blue/green deployment makes its sides.
+pub fn is_owned(object: &Value) -> bool {
+    object["metadata"]["ownerReferences"].as_array().is_some_and(|owners| !owners.is_empty())
+}
+
 /// Whether Weir's chart made it.
 pub fn is_weirs(object: &Value) -> bool {
     object["metadata"]["labels"]["app.kubernetes.io/part-of"] == "weir"

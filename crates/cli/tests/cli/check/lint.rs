@@ -12,8 +12,8 @@ spec:
 ";
 
 #[test]
-fn the_examples_have_no_error() {
-    weir(&["lint", "-f", "../../examples"], "").says(0, &["0 errors"]);
+fn the_examples_have_no_error_or_warning() {
+    weir(&["lint", "-f", "../../examples"], "").says(0, &["0 errors and 0 warnings"]);
 }
 
 #[test]
@@ -131,4 +131,21 @@ fn a_file_that_cannot_be_opened_hides_nothing() {
     folder.file("job.yaml", JOB);
     std::os::unix::fs::symlink("absent", format!("{}/dangling.yaml", folder.path())).unwrap();
     weir(&["lint", "-f", folder.path()], "").says(1, &["dangling.yaml:1: error: cannot read", "in 1 Flink resource"]);
+}
+
+#[test]
+fn a_resource_that_is_defined_twice_in_a_folder_is_pointed_out() {
+    let folder = Folder::new();
+    folder.file("prod/orders.yaml", JOB);
+    folder.file("staging/orders.yaml", JOB);
+    weir(&["lint", "-f", folder.path()], "").says(0, &["0 warnings"]);
+    folder.file("prod/payments.yaml", JOB);
+    weir(&["lint", "-f", folder.path()], "")
+        .says(0, &["payments.yaml:4: warning: metadata.name: FlinkDeployment default/orders is also at", " 1 warning"]);
+}
+
+#[test]
+fn state_on_the_pods_own_disk_is_pointed_out() {
+    weir(&["lint", "-f", "tests/data/reported/state-on-the-pods-own-disk.yaml"], "")
+        .says(0, &[":13: warning: ", ":14: warning: ", "is lost with the JobManager's pod", "2 warnings"]);
 }

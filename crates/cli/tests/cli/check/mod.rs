@@ -1,6 +1,7 @@
 //! `plan`, `lint` and `takeover`.
 
 mod files;
+mod hazards;
 mod lint;
 mod live;
 mod plan;

@@ -2,15 +2,15 @@ use serde_json::{Value, json};
 
 use super::{Folder, JOB, Ran, list, manifest, stored, weir};
 
-const RUNNING: &str = "savepoint-running-with-snapshots";
+pub(super) const RUNNING: &str = "savepoint-running-with-snapshots";
 
-fn plan(dump: &[Value], manifest: &Value, flags: &[&str]) -> Ran {
+pub(super) fn plan(dump: &[Value], manifest: &Value, flags: &[&str]) -> Ran {
     let folder = Folder::new();
     let dump = folder.file("dump.json", list(dump));
     weir(&[&["plan", "--exit-code", "-f", "-", "--against", &dump], flags].concat(), manifest.to_string())
 }
 
-fn edit(case: &str, spec: Value) -> Ran {
+pub(super) fn edit(case: &str, spec: Value) -> Ran {
     let dump = stored(case);
     plan(&dump, &manifest(&dump[0], spec), &[])
 }
