@@ -3,10 +3,13 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use weir_api::{LifecycleState, UpgradeMode};
-use weir_e2e::{Continuity, Flink, Namespace, Progress, Scenario, command, say, wait_for};
+use weir_e2e::{Continuity, Flink, Namespace, Operator, Progress, Scenario, command, say, wait_for};
 
 pub fn scenarios() -> Vec<Scenario> {
-    vec![Scenario::new("plugin::shows_and_steers_a_job", steers)]
+    vec![
+        Scenario::new("plugin::shows_and_steers_a_job", steers),
+        Scenario::new("plugin::believes_the_pods_while_the_operator_is_down", believes_the_pods),
+    ]
 }
 
 async fn steers(namespace: &Namespace) -> Result<()> {
@@ -53,4 +56,28 @@ async fn steers(namespace: &Namespace) -> Result<()> {
     let is_from_savepoint = restored.lineage == first.lineage && (1..=first.count).contains(&restored.restored);
     ensure!(is_from_savepoint, "{restored:?} is not from the savepoint of {first:?}");
     orders.ensure_never_failed().await
+}
+
+async fn believes_the_pods(namespace: &Namespace) -> Result<()> {
+    let kubectl = async |words: &str| command("kubectl", &namespace.name, &Vec::from_iter(words.split(' '))).await;
+    let orders = namespace.deploy(namespace.application("orders", Flink::V1_20, &[])).await?;
+    orders.ready().await?;
+
+    let operator = Operator::new(namespace);
+    let outcome = async {
+        operator.stop().await?;
+        let why = kubectl("weir why orders").await?;
+        ensure!(why.contains("is Ready: Running") && why.contains("No operator is at work"), "{why}");
+
+        let nowhere = json!({ "spec": { "template": { "spec": { "nodeSelector": { "pool": "absent" } } } } });
+        kubectl("scale deployment orders --replicas 0").await?;
+        kubectl(&format!("patch deployment orders --patch {nowhere}")).await?;
+        kubectl("scale deployment orders --replicas 1").await?;
+        wait_for("the plugin believe the pods", async || {
+            let why = kubectl("weir why orders").await?;
+            Ok(Progress::when(why.contains("Pending: StatusStale") && why.contains("Unschedulable"), why))
+        })
+        .await
+    };
+    outcome.await.and(operator.start().await)
 }

@@ -6,6 +6,9 @@ use super::readiness::{Readiness, ReadyState};
 use super::workload::Family;
 use crate::kind::Kind;
 
+pub const WITH_NO_OPERATOR: &str =
+    "Start the operator. Until then Flink runs on, but no edit is applied and no lost cluster is put back.";
+
 /// `None` when there is nothing to get out of.
 pub fn way_out(readiness: &Readiness, family: &Family) -> Option<String> {
     let head = family.head;

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::Value;
 use weir_api::{FlinkStateSnapshot, SnapshotState, UpgradeMode};
 use weir_core::config::{TextMap, autoscaler, keys, parse_map};
-use weir_core::record::deployed_spec;
 
 use super::figures::{Figures, Newest};
 use super::snapshot;
@@ -26,7 +25,6 @@ pub struct Detail {
     job_id: Option<String>,
     job_started: Option<Timestamp>,
     upgrade_mode: Option<UpgradeMode>,
-    image: Option<String>,
     session_cluster: Option<String>,
     checkpoint_path: Figure<String>,
     /// Where the run started from or, once it has ended, where the next will.
@@ -84,7 +82,6 @@ impl Detail {
             job_id: job.and_then(|job| job.job_id.clone()),
             job_started: job.and_then(|job| words::millis(job.start_time.as_ref()?.parse().ok()?)),
             upgrade_mode: head.controls().job.map(|job| job.upgrade_mode()),
-            image: family.cluster().and_then(|cluster| deployed_spec(cluster).image),
             session_cluster: head.needs().pop().filter(|_| head.kind() == Kind::SessionJob),
             checkpoint_path,
             restore_point: runner.restore_point(),
@@ -111,7 +108,7 @@ impl Detail {
             ("Upgrade mode", self.upgrade_mode.map(|mode| mode.to_string())),
             ("Cluster", plain(&self.session_cluster)),
             ("Flink", plain(&it.flink_version)),
-            ("Image", plain(&self.image)),
+            ("Image", plain(&self.summary.image)),
             ("TaskManagers", shown(it.task_managers.cell(u64::to_string))),
             ("Restarts", shown(it.restarts.cell(u64::to_string))),
             ("Checkpoint", shown(it.checkpoint_age(now, " ago"))),

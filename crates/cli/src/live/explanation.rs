@@ -1,12 +1,12 @@
 //! What `why` says: the wait, the way out, and the evidence.
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{ContainerStatus, Event, Pod};
-use kube::ResourceExt;
+use k8s_openapi::api::core::v1::{Event, Pod};
 use serde::Serialize;
 use weir_api::Condition;
 
 use super::advice;
+use super::pods::{self, PodState};
 use super::readiness::{Readiness, ReadyState};
 use super::words::{self, age, age_or_dash, line, or_dash, section};
 use super::workload::Family;
@@ -24,6 +24,8 @@ pub struct Explanation {
     name: String,
     #[serde(flatten)]
     readiness: Readiness,
+    /// Set if no operator is at work.
+    operator_outage: Option<String>,
     way_out: Option<String>,
     error: Option<String>,
     conditions: Vec<Condition>,
@@ -42,14 +44,6 @@ struct Dependency {
 }
 
 #[derive(Serialize)]
-struct PodState {
-    name: String,
-    state: String,
-    restarts: i64,
-    problem: Option<String>,
-}
-
-#[derive(Serialize)]
 struct Happening {
     time: Option<Timestamp>,
     #[serde(rename = "type")]
@@ -60,10 +54,15 @@ struct Happening {
 }
 
 impl Explanation {
-    pub fn of(family: &Family, pods: &[Pod], events: &[Event]) -> Self {
+    /// `pods` is unset if they cannot be read.
+    pub fn of(family: &Family, pods: Option<&[Pod]>, events: &[Event], operator_outage: Option<String>) -> Self {
         let head = family.head;
-        let readiness = Readiness::of(head);
-        let mut pods: Vec<_> = pods.iter().map(PodState::of).collect();
+        let readiness = pods.into_iter().fold(Readiness::of(head), |it, all| pods::checked(it, family, all));
+        let way_out = match operator_outage {
+            Some(_) => Some(advice::WITH_NO_OPERATOR.into()),
+            None => advice::way_out(&readiness, family),
+        };
+        let mut pods: Vec<_> = pods.into_iter().flatten().map(PodState::of).collect();
         pods.sort_by_key(|pod| (pod.problem.is_none(), pod.name.clone()));
         let mut events: Vec<_> = events.iter().map(Happening::of).collect();
         events.sort_by_key(|event| event.time);
@@ -72,8 +71,9 @@ impl Explanation {
             kind: head.kind(),
             namespace: head.namespace().into(),
             name: head.name().into(),
-            way_out: advice::way_out(&readiness, family),
             readiness,
+            operator_outage,
+            way_out,
             error: head.error(),
             conditions: head.conditions().into(),
             depends_on: family
@@ -97,6 +97,7 @@ impl Explanation {
         if since.is_some() || *state == ReadyState::Ready {
             text += &format!("  {waits}{}.\n", since.unwrap_or_default());
         }
+        text.extend(self.operator_outage.iter().map(|outage| words::indent(&plain(outage))));
 
         let error = self.error.as_deref().filter(|error| !message.contains(error));
         let conditions = self.conditions.iter().map(|it| {
@@ -138,48 +139,6 @@ fn table(header: &str, rows: impl ExactSizeIterator<Item = Vec<String>>) -> Stri
     output::table([header.split(' ').map(String::from).collect()].into_iter().chain(rows))
 }
 
-pub fn has_problem(pod: &Pod) -> bool {
-    PodState::of(pod).problem.is_some()
-}
-
-impl PodState {
-    fn of(pod: &Pod) -> Self {
-        let status = pod.status.clone().unwrap_or_default();
-        let containers = || status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
-        let unscheduled =
-            status.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled" && it.status == "False");
-        let unscheduled = unscheduled.map(|it| (it.reason.clone(), it.message.clone().unwrap_or_default()));
-        let ending = pod.metadata.deletion_timestamp.as_ref().map(|_| {
-            let node = pod.spec.as_ref().and_then(|spec| spec.node_name.as_ref());
-            (Some("Terminating".into()), format!("it has yet to end on the node {}", or_dash(node)))
-        });
-        let evicted = status.reason.clone().map(|reason| (Some(reason), status.message.clone().unwrap_or_default()));
-        let (state, problem) = ending.or(evicted).or(unscheduled).or_else(|| containers().find_map(trouble)).unzip();
-        Self {
-            name: pod.name_any(),
-            state: state.flatten().or(status.phase.clone()).unwrap_or("Pending".into()),
-            restarts: containers().map(|it| i64::from(it.restart_count)).sum(),
-            problem,
-        }
-    }
-}
-
-/// The reason and the account of a container that waits, or has failed.
-fn trouble(container: &ContainerStatus) -> Option<(Option<String>, String)> {
-    let (state, name) = (container.state.as_ref()?, &container.name);
-    let ended = state.terminated.as_ref().or(container.last_state.as_ref().and_then(|it| it.terminated.as_ref()));
-    let ended = ended.filter(|it| it.exit_code != 0);
-    let exit = ended.map(|it| format!("exited with {} ({})", it.exit_code, or_dash(it.reason.as_ref())));
-    match (&state.waiting, &state.terminated) {
-        (Some(waiting), _) => {
-            let account = exit.or(waiting.message.clone()).unwrap_or("has not started".into());
-            Some((waiting.reason.clone(), format!("{name}: {account}")))
-        }
-        (None, Some(ended)) => Some((ended.reason.clone(), format!("{name}: {}", exit?))),
-        (None, None) => None,
-    }
-}
-
 impl Happening {
     fn of(event: &Event) -> Self {
         let text = |text: &Option<String>| text.clone().unwrap_or_default();
@@ -204,7 +163,7 @@ mod tests {
     use crate::live::fixtures::{conditions, now, session_job, stored};
 
     fn text(family: &Family, pods: &[Pod], events: &[Event]) -> String {
-        strip_str(&Explanation::of(family, pods, events).text(now())).to_string()
+        strip_str(&Explanation::of(family, Some(pods), events, None).text(now())).to_string()
     }
 
     #[test]
@@ -257,6 +216,33 @@ Events:
   60s   Normal   Submit        orders   Said
 ";
         assert_eq!(text(&Family::new(&orders, []), &pods, &events), expected);
+    }
+
+    #[test]
+    fn pods_that_do_not_run_are_believed_over_a_status_that_says_they_do() {
+        let orders = stored("savepoint-running", json!({}));
+        let pod = |component: &str, status: &serde_json::Value| -> Pod {
+            let metadata = json!({ "name": component, "labels": { "app": "orders", "component": component } });
+            from_value(json!({ "metadata": metadata, "status": status })).unwrap()
+        };
+        let container = |name, state| json!({ "name": name, "restartCount": 0, "image": "", "imageID": "", "ready": false, "state": state });
+        let containers = [
+            container("logs", json!({ "waiting": { "reason": "CrashLoopBackOff" } })),
+            container("flink-main-container", json!({ "running": {} })),
+        ];
+        let no_room = json!({ "type": "PodScheduled", "status": "False", "reason": "Unschedulable" });
+        let (up, down) =
+            (&json!({ "containerStatuses": containers }), &json!({ "phase": "Pending", "conditions": [no_room] }));
+        let stale = "Pending: StatusStale\n  Status says Running, but";
+        for (pods, expected) in [
+            (vec![pod("jobmanager", up), pod("taskmanager", up), pod("taskmanager", down)], "Ready: Running".into()),
+            (vec![pod("jobmanager", down)], format!("{stale} no JobManager pod runs: jobmanager is Unschedulable")),
+            (vec![pod("jobmanager", up)], format!("{stale} no TaskManager pod runs\n")),
+        ] {
+            let text = text(&Family::new(&orders, []), &pods, &[]);
+            assert!(text.starts_with(&format!("flinkdep/orders is {expected}")), "{text}");
+        }
+        assert_eq!(Explanation::of(&Family::new(&orders, []), None, &[], None).readiness.state, ReadyState::Ready);
     }
 
     #[test]

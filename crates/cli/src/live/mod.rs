@@ -9,6 +9,8 @@ mod explanation;
 mod figures;
 #[cfg(test)]
 mod fixtures;
+mod operator;
+mod pods;
 mod readiness;
 mod savepoint;
 mod snapshot;

@@ -13,7 +13,8 @@ use weir_core::render::names;
 
 use super::detail::Detail;
 use super::figures::{self, Questions};
-use super::summary::{self, Summary};
+use super::operator;
+use super::summary::{self, Columns, Summary};
 use super::target::{self, Target};
 use super::workload::{Family, Workload};
 use crate::connection::{CallError, Client, Scope};
@@ -30,9 +31,9 @@ pub struct Args {
     /// Show only the resources that this label selector matches
     #[arg(short = 'l', long)]
     selector: Option<String>,
-    /// Print data instead of text
+    /// Print data instead of text, or a table with each image
     #[arg(short, long, value_name = "FORMAT")]
-    output: Option<Format>,
+    output: Option<Output>,
     /// Leave out the table's first line
     #[arg(long)]
     no_headers: bool,
@@ -40,12 +41,34 @@ pub struct Args {
     scope: Scope,
 }
 
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+enum Output {
+    Json,
+    Yaml,
+    Wide,
+}
+
+impl Args {
+    fn format(&self) -> Option<Format> {
+        match self.output? {
+            Output::Json => Some(Format::Json),
+            Output::Yaml => Some(Format::Yaml),
+            Output::Wide => None,
+        }
+    }
+}
+
 pub async fn run(args: &Args) -> Result<()> {
     let client = args.scope.connection.client().await?;
-    match &args.target {
-        Some(target) => one(&client, &target.find(&client).await?, args.output).await,
-        None => fleet(&client, args).await,
-    }
+    let show = async {
+        match &args.target {
+            Some(target) => one(&client, &target.find(&client).await?, args.format()).await,
+            None => fleet(&client, args).await,
+        }
+    };
+    let (shown, outage) = tokio::join!(show, operator::outage(&client));
+    outage.iter().for_each(|outage| output::note(format_args!("warning: {}", output::inline(outage))));
+    shown
 }
 
 async fn fleet(client: &Client, args: &Args) -> Result<()> {
@@ -78,14 +101,15 @@ async fn fleet(client: &Client, args: &Args) -> Result<()> {
     let figures = figures::fetch(client, &families.iter().map(Questions::about).collect::<Vec<_>>()).await;
     let fleet: Vec<_> = families.iter().zip(&figures).map(|(family, figures)| Summary::of(family, figures)).collect();
 
-    match args.output {
+    match args.format() {
         Some(format) => format.print(&json!({ "items": fleet }))?,
         None if fleet.is_empty() => match namespace {
             Some(namespace) => output::note(format_args!("No Flink resources found in namespace {namespace}.")),
             None => output::note("No Flink resources found."),
         },
         None => {
-            output::text(&summary::table(&fleet, namespace.is_none(), !args.no_headers, Timestamp::now()))?;
+            let columns = Columns { namespace: namespace.is_none(), image: args.output == Some(Output::Wide) };
+            output::text(&summary::table(&fleet, columns, !args.no_headers, Timestamp::now()))?;
             if fleet.iter().any(Summary::has_stale_figures) {
                 output::note(STALE);
             }

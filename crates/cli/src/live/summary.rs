@@ -59,6 +59,8 @@ pub struct Summary {
     pub readiness: Readiness,
     pub job_state: Option<JobState>,
     pub flink_version: Option<String>,
+    /// That of the cluster which runs, whatever the spec has since become.
+    pub image: Option<String>,
     pub task_managers: Figure<u64>,
     /// When the newest checkpoint or savepoint of this run was triggered, if there is one.
     pub checkpoint_time: Figure<Option<Timestamp>>,
@@ -85,7 +87,8 @@ impl Summary {
         });
 
         // The release that was seen outlives its cluster, so it counts only while it fits the deployed spec.
-        let line = cluster.and_then(|it| deployed_spec(it).flink_version).map(|it| it.as_str()[1..].replace('_', "."));
+        let deployed = cluster.map(deployed_spec).unwrap_or_default();
+        let line = deployed.flink_version.map(|it| it.as_str()[1..].replace('_', "."));
         let seen = info(family, "flink-version");
         let seen = seen.filter(|seen| line.as_ref().is_none_or(|line| seen.starts_with(&format!("{line}."))));
         let colours = family.colours();
@@ -96,6 +99,7 @@ impl Summary {
             readiness: Readiness::of(head),
             job_state,
             flink_version: seen.map(Into::into).or(line),
+            image: deployed.image,
             task_managers: Figure::of(is_up && owns_cluster, figures.task_managers, counted),
             checkpoint_time: Figure::of(is_live, checkpoint, None),
             restarts: Figure::of(is_live, figures.restarts, health.and_then(|it| it["numRestarts"].as_u64())),
@@ -130,8 +134,15 @@ pub fn stored_json(family: &Family, key: &str) -> Option<Value> {
     serde_json::from_str(info(family, key)?).ok()
 }
 
-pub fn table(fleet: &[Summary], namespaces: bool, headers: bool, now: Timestamp) -> String {
-    let header = "NAMESPACE NAME STATE REASON JOB FLINK TASKMANAGERS CHECKPOINT RESTARTS COLOUR AGE";
+/// Those that are not always shown.
+#[derive(Clone, Copy, Default)]
+pub struct Columns {
+    pub namespace: bool,
+    pub image: bool,
+}
+
+pub fn table(fleet: &[Summary], columns: Columns, headers: bool, now: Timestamp) -> String {
+    let header = "NAMESPACE NAME STATE REASON JOB FLINK TASKMANAGERS CHECKPOINT RESTARTS COLOUR AGE IMAGE";
     let header = headers.then(|| header.split(' ').map(String::from).collect::<Vec<_>>());
     let rows = fleet.iter().map(|it| {
         vec![
@@ -146,9 +157,12 @@ pub fn table(fleet: &[Summary], namespaces: bool, headers: bool, now: Timestamp)
             it.restarts.cell(u64::to_string),
             or_dash(it.colours()),
             age_or_dash(it.created, now),
+            words::line(&or_dash(it.image.as_ref())),
         ]
     });
-    output::table(header.into_iter().chain(rows).map(|mut row| row.split_off(usize::from(!namespaces))))
+    let shown =
+        |row: Vec<String>| row[usize::from(!columns.namespace)..row.len() - usize::from(!columns.image)].to_vec();
+    output::table(header.into_iter().chain(rows).map(shown))
 }
 
 #[cfg(test)]
@@ -160,7 +174,7 @@ mod tests {
     use crate::live::fixtures::{figures, now, session_job, stored};
 
     fn row(family: &Family, figures: &Figures) -> String {
-        let table = table(&[Summary::of(family, figures)], false, false, now());
+        let table = table(&[Summary::of(family, figures)], Columns::default(), false, now());
         strip_str(&table).to_string().split_whitespace().collect::<Vec<_>>().join(" ")
     }
 

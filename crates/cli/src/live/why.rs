@@ -7,7 +7,9 @@ use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::api::ListParams;
 use weir_core::render::names;
 
-use super::explanation::{Explanation, has_problem};
+use super::explanation::Explanation;
+use super::operator;
+use super::pods::has_problem;
 use super::status::optional;
 use super::target::{self, Target};
 use super::workload::{Family, Workload};
@@ -35,9 +37,10 @@ pub async fn run(args: &Args) -> Result<()> {
     let needed = optional("FlinkDeployments", target::needed(&client, &workload).await).unwrap_or_default();
     let family = Family::new(&workload, &needed);
     let members: Vec<_> = [family.head].into_iter().chain(family.needed.iter().copied()).collect();
-    let pods = optional("pods", pods(&client, &members).await).unwrap_or_default();
-    let events = optional("events", events(&client, &members, &pods).await).unwrap_or_default();
-    let explanation = Explanation::of(&family, &pods, &events);
+    let pods = optional("pods", pods(&client, &members).await);
+    let events = events(&client, &members, pods.as_deref().unwrap_or_default()).await;
+    let events = optional("events", events).unwrap_or_default();
+    let explanation = Explanation::of(&family, pods.as_deref(), &events, operator::outage(&client).await);
     match args.output {
         Some(format) => format.print(&explanation),
         None => output::text(&explanation.text(Timestamp::now())),

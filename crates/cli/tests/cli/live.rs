@@ -133,6 +133,39 @@ fn the_fleet_has_a_row_for_each_job_and_marks_what_flink_did_not_say() {
 }
 
 #[test]
+fn a_wide_table_and_the_data_have_the_image_that_runs() {
+    let cluster = Cluster::start();
+    cluster.change(DEPLOYMENTS, "orders", json!({ "spec": { "image": "not-yet" } }));
+    let table = cluster.prints("status -o wide");
+    let last: Vec<_> = table.lines().filter_map(|line| line.split_whitespace().last()).collect();
+    assert_eq!(last, ["IMAGE", "flink:1.20", "flink:1.20", "flink:1.20", "flink:1.20"]);
+    assert_eq!(cluster.data("status")["items"][1]["image"], "flink:1.20");
+}
+
+#[test]
+fn an_operator_that_is_down_is_named() {
+    let cluster = Cluster::start();
+    let put = |name: &str, container: &str, available: u32| {
+        let metadata = json!({ "name": name, "namespace": "weir", "labels": { "app.kubernetes.io/part-of": "weir" } });
+        let spec = json!({ "selector": {}, "template": { "spec": { "containers": [{ "name": container }] } } });
+        let status = json!({ "availableReplicas": available });
+        cluster.server.put("deployments", json!({ "metadata": metadata, "spec": spec, "status": status }));
+    };
+    let outage = "the Deployment weir/weir-operator has no available pod";
+    put("weir-webhook", "webhook", 1);
+    put("weir-operator", "operator", 0);
+    assert!(cluster.run("status").2.contains(outage));
+    let why = cluster.prints("why orders");
+    assert!(why.contains(outage) && why.contains("Start the operator"), "{why}");
+
+    cluster.server.refuse("deployments", Some(403));
+    assert_eq!(cluster.data("why orders")["operatorOutage"], Value::Null);
+    cluster.server.refuse("deployments", None);
+    put("weir-operator", "operator", 1);
+    assert_eq!(cluster.data("why orders")["operatorOutage"], Value::Null);
+}
+
+#[test]
 fn thousands_of_jobs_are_listed() {
     let cluster = Cluster::start();
     let mut orders = cluster.get(DEPLOYMENTS, "orders");
