@@ -35,8 +35,9 @@ check:
 # Write the files that are generated from the code
 generate root=".":
     @# With an example, this shares the build of `cargo test --workspace`; `cargo run` would make a second.
-    cargo build --quiet --workspace --bin kubectl-weir --example settings_page --example versions_page
+    cargo build --quiet --workspace --bin kubectl-weir --example settings_page --example versions_page --example start_up_settings
     "${CARGO_TARGET_DIR:-target}/debug/kubectl-weir" crds --output-dir "$1/charts/weir/crds"
+    "${CARGO_TARGET_DIR:-target}/debug/examples/start_up_settings" >"$1/charts/weir/start-up-settings.yaml"
     mkdir -p "$1/docs"
     "${CARGO_TARGET_DIR:-target}/debug/examples/settings_page" >"$1/docs/settings.md"
     "${CARGO_TARGET_DIR:-target}/debug/examples/versions_page" >"$1/docs/flink-versions.md"

@@ -6,6 +6,7 @@ global: any
 enabled: any
 
 watchNamespaces: namespaces
+jobNamespaces: namespaces
 image:
   repository: text
   tag: text

@@ -3,6 +3,8 @@
 
 # The namespaces whose Flink resources Weir manages, with a Role in each. Empty means all, with a ClusterRole.
 watchNamespaces: []
+# When Weir manages all, the namespaces besides the release's that get the account for Flink's pods.
+jobNamespaces: []
 
 # The operator's image. The tag defaults to the chart's appVersion, and a digest beats a tag.
 image:
@@ -49,7 +51,7 @@ operatorServiceAccount:
   name: flink-operator
   annotations: {}
 
-# The account for Flink's pods, made in each watched namespace, or else in the release's.
+# The account for Flink's pods, made in each watched namespace, or else in the release's and in jobNamespaces.
 jobServiceAccount:
   create: true
   name: flink

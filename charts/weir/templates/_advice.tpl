@@ -4,6 +4,11 @@
 {{- if not (has $values.logging.framework (list nil "log4j2" "logback")) }}
 {{- include "weir.note" (list .Weir "logging.framework is neither log4j2 nor logback, so log4j2 is used.") }}
 {{- end }}
+{{- range $values.jobNamespaces }}
+{{- if and $values.watchNamespaces (not (has . $values.watchNamespaces)) }}
+{{- include "weir.note" (list $.Weir (printf "jobNamespaces has %s, which Weir does not watch. Add it to watchNamespaces instead." .)) }}
+{{- end }}
+{{- end }}
 {{- $tag := $values.image.tag | default "" }}
 {{- if and (regexMatch `^1\.([5-9]|1[0-9])\.[0-9]+$` $tag) (ne $tag .Chart.AppVersion) (not $values.image.isWeir) }}
 {{- include "weir.note" (list .Weir (printf "image.tag is %s, like a release of Apache's operator. This chart is for Weir %s." $tag .Chart.AppVersion)) }}

@@ -27,6 +27,11 @@
 {{- end }}
 {{- end }}
 
+{{/* Prints, as a JSON list, the namespaces that get the account for Flink's pods. */}}
+{{- define "weir.job.namespaces" -}}
+{{ concat (.Values.watchNamespaces | default (list .Release.Namespace)) (.Values.jobNamespaces | default list) | uniq | toJson }}
+{{- end }}
+
 {{/* Takes the root and the component's name. */}}
 {{- define "weir.labels" -}}
 {{- $root := index . 0 -}}

@@ -8,11 +8,7 @@
 {{/* Takes the root and the component's own annotations. */}}
 {{- define "weir.pod.annotations" -}}
 {{- $values := (index . 0).Values -}}
-{{- $checksum := dict -}}
-{{- /* Namespaces that are read only at start-up must replace the pods when they change. */ -}}
-{{- if ne (include "weir.switch" (list (index . 0) `dynamic\.namespaces\.enabled`)) "true" -}}
-{{- $_ := set $checksum "checksum/watch-namespaces" ($values.watchNamespaces | default list | toJson | sha256sum) -}}
-{{- end -}}
+{{- $checksum := dict "checksum/start-up" (include "weir.settings.checksum" (index . 0)) -}}
 {{ merge $checksum ($values.operatorPod.annotations | default dict) (index . 1) | toYaml }}
 {{- end }}
 

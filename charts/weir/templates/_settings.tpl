@@ -51,18 +51,46 @@
 {{- end }}
 {{- end }}
 
+{{/* Prints the user's settings as flat `key: value` lines. */}}
+{{- define "weir.settings.flat" -}}
+{{- if not .Values.defaultConfiguration.create }}
+{{- else if eq .Weir.settings.file "config.yaml" }}
+{{- include "weir.flatten" (list "" (fromYaml .Weir.settings.text)) }}
+{{- else }}
+{{- .Weir.settings.text }}
+{{- end }}
+{{- end }}
+
 {{/* Takes the root and a pattern for a key under `kubernetes.operator.`. Prints the user's values for it, one a line. */}}
 {{- define "weir.settings" -}}
-{{- $root := index . 0 }}
-{{- $text := $root.Weir.settings.text }}
-{{- if eq $root.Weir.settings.file "config.yaml" }}
-{{- $text = include "weir.flatten" (list "" (fromYaml $text)) }}
-{{- end }}
-{{- if $root.Values.defaultConfiguration.create }}
-{{- range regexFindAll (printf `(?m)^[ \t]*kubernetes\.operator\.%s: [^#\n]*` (index . 1)) $text -1 }}
+{{- range regexFindAll (printf `(?m)^[ \t]*kubernetes\.operator\.%s: [^#\n]*` (index . 1)) (include "weir.settings.flat" (index . 0)) -1 }}
 {{ regexSplit ": " . 2 | last | trim }}
 {{- end }}
 {{- end }}
+
+{{/* A checksum of all that the pods read only at start-up, so that a change to any of it replaces them. */}}
+{{- define "weir.settings.checksum" -}}
+{{- $once := .Files.Get "start-up-settings.yaml" | fromYaml }}
+{{- $values := .Values }}
+{{- $read := dict "append" $values.defaultConfiguration.append "reporter" (include "weir.metrics.addsReporter" .) }}
+{{- $_ := set $read "kubernetes.operator.watched.namespaces" $values.watchNamespaces }}
+{{- range regexFindAll `(?m)^[ \t]*[^\s#]+: [^#\n]*` (include "weir.settings.flat" .) -1 }}
+{{- $pair := regexSplit ": " (trim .) 2 }}
+{{- $isReadOnce := has (first $pair) $once.keys }}
+{{- range $once.prefixes }}
+{{- $isReadOnce = or $isReadOnce (hasPrefix . (first $pair)) }}
+{{- end }}
+{{- if $isReadOnce }}
+{{- $_ := set $read (printf "file %s" (first $pair)) (last $pair | trim) }}
+{{- end }}
+{{- end }}
+{{- if eq (include "weir.switch" (list . `dynamic\.namespaces\.enabled`)) "true" }}
+{{- $read = omit $read "kubernetes.operator.watched.namespaces" "file kubernetes.operator.watched.namespaces" }}
+{{- end }}
+{{- if eq (include "weir.switch" (list . `dynamic\.config\.enabled`)) "false" }}
+{{- $_ := set $read "all" (pick $values "defaultConfiguration" "watchNamespaces" "logging") }}
+{{- end }}
+{{- toJson $read | sha256sum }}
 {{- end }}
 
 {{/* Takes the same. Prints the value in force, in lower case. */}}

@@ -30,7 +30,7 @@ would delete is taken over instead.
 {{- $rbac := .Values.rbac }}
 {{- $role := $rbac.jobRole.name | default (printf "%s-job" (include "weir.fullname" .)) }}
 {{- $binding := $rbac.jobRoleBinding.name | default (printf "%s-job" (include "weir.fullname" .)) }}
-{{- range $namespace := .Values.watchNamespaces | default (list .Release.Namespace) | uniq }}
+{{- range $namespace := include "weir.job.namespaces" . | fromJsonArray }}
 {{- if and $.Values.jobServiceAccount.create (not (include "weir.inherited" (list $ "ServiceAccount" $namespace $account))) }}
 ---
 apiVersion: v1

@@ -2,10 +2,7 @@
 {{- $name := include "weir.operator.name" . }}
 {{- $labels := include "weir.pod.labels" (list . (include "weir.operator.labels" .)) }}
 {{- $pod := .Values.operatorPod }}
-{{- $election := include "weir.settings" (list . `leader-election\.[a-z-]+`) }}
 {{- $annotations := dict "kubectl.kubernetes.io/default-container" "operator" }}
-{{- /* These are read at start-up, so a change to them must replace the pods. */}}
-{{- $_ := set $annotations "checksum/start-up" (list $election (include "weir.metrics.addsReporter" .) | toJson | sha256sum) }}
 {{- $volumes := ternary (.Values.operatorVolumes.data | default list) list .Values.operatorVolumes.create }}
 {{- $mounts := ternary (.Values.operatorVolumeMounts.data | default list) list .Values.operatorVolumeMounts.create }}
 {{- $defined := list }}

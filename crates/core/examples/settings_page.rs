@@ -14,7 +14,11 @@ const SECTIONS: [(Scope, &str, &str); 5] = [
         "Set these in the operator's file, for all resources or under `default-configuration`.",
     ),
     (Scope::Global, "For the operator", "Set these in the operator's file. A change applies within seconds."),
-    (Scope::Startup, "Read at start-up", "Set these in the operator's file. A change needs a restart."),
+    (
+        Scope::Startup,
+        "Read at start-up",
+        "Set these in the operator's file. A change needs a restart, which `helm upgrade` does.",
+    ),
     (Scope::BlueGreen, "For blue/green deployments", "Set these in a FlinkBlueGreenDeployment's `spec.configuration`."),
 ];
 

@@ -44,6 +44,14 @@ pub fn find(name: &str) -> Option<&'static Setting> {
     ALL.iter().find(|setting| setting.names.contains(&name))
 }
 
+/// Whether a change to this key takes effect only once the operator has restarted.
+pub fn is_read_at_start(key: &str) -> bool {
+    // Whether Ingresses are watched is settled at start-up, although each reconcile reads the setting too.
+    key == MANAGE_INGRESS.name()
+        || key.starts_with(REPORTERS)
+        || find(key).is_some_and(|setting| setting.scope == Scope::Startup)
+}
+
 /// Names are given without their prefix, except after `unprefixed`.
 macro_rules! settings {
     ($(

@@ -11,7 +11,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tracing::{error, info, warn};
 use weir_core::config::OperatorConfig;
-use weir_core::config::settings::{self, Scope};
+use weir_core::config::settings;
 use weir_core::validate;
 use weir_lifecycle::Stack;
 
@@ -117,12 +117,7 @@ fn warn_of_ignored(old: &OperatorConfig, new: &OperatorConfig) {
 }
 
 fn needing_restart<'a>(old: &'a OperatorConfig, new: &'a OperatorConfig) -> Vec<&'a str> {
-    let is_read_once = |key: &&str| {
-        // Whether Ingresses are watched is settled at start-up, although each reconcile reads the setting too.
-        *key == settings::MANAGE_INGRESS.name()
-            || key.starts_with(settings::REPORTERS)
-            || settings::find(key).is_some_and(|setting| setting.scope == Scope::Startup)
-    };
     let keys = BTreeSet::from_iter(old.global().iter().chain(new.global().iter()).map(|(key, _)| key));
-    keys.into_iter().filter(|key| old.global().raw(key) != new.global().raw(key)).filter(is_read_once).collect()
+    let changed = keys.into_iter().filter(|key| old.global().raw(key) != new.global().raw(key));
+    changed.filter(|key| settings::is_read_at_start(key)).collect()
 }

@@ -1,0 +1,46 @@
+# Generated from crates/core/src/config/settings.rs by `just generate`.
+# The settings that are read only at start-up, so that a change to one must replace the pods.
+prefixes:
+  - kubernetes.operator.metrics.reporter.
+keys:
+  - kubernetes.operator.reconcile.parallelism
+  - kubernetes.operator.reconciler.max.parallelism
+  - kubernetes.operator.ingress.manage
+  - kubernetes.operator.cluster.resource-view.refresh-interval
+  - kubernetes.operator.watched.namespaces
+  - kubernetes.operator.label.selector
+  - kubernetes.operator.dynamic.config.enabled
+  - kubernetes.operator.dynamic.config.check.interval
+  - kubernetes.operator.config.cache.size
+  - kubernetes.operator.config.cache.timeout
+  - kubernetes.operator.retry.initial.interval
+  - kubernetes.operator.retry.interval.multiplier
+  - kubernetes.operator.retry.max.interval
+  - kubernetes.operator.retry.max.attempts
+  - kubernetes.operator.rate-limiter.limit
+  - kubernetes.operator.rate-limiter.refresh-period
+  - kubernetes.operator.leader-election.enabled
+  - kubernetes.operator.leader-election.lease-name
+  - kubernetes.operator.leader-election.lease-duration
+  - kubernetes.operator.leader-election.renew-deadline
+  - kubernetes.operator.leader-election.retry-period
+  - kubernetes.operator.health.probe.enabled
+  - kubernetes.operator.health.probe.port
+  - kubernetes.operator.startup.stop-on-informer-error
+  - kubernetes.operator.termination.timeout
+  - kubernetes.operator.plugins.listeners.<name>.class
+  - kubernetes.operator.resource.metrics.enabled
+  - kubernetes.operator.resource.lifecycle.metrics.enabled
+  - kubernetes.operator.resource.lifecycle.namespace.histograms.enabled
+  - kubernetes.operator.josdk.metrics.enabled
+  - kubernetes.operator.jvm.metrics.enabled
+  - kubernetes.operator.kubernetes.client.metrics.enabled
+  - kubernetes.operator.kubernetes.client.metrics.http.response.code.groups.enabled
+  - kubernetes.operator.kubernetes.client.metrics.slow.request.threshold
+  - kubernetes.operator.metrics.histogram.sample.size
+  - kubernetes.operator.metrics.scope.k8soperator.system
+  - metrics.scope.k8soperator
+  - kubernetes.operator.metrics.scope.k8soperator.resourcens
+  - metrics.scope.k8soperator.resourcens
+  - kubernetes.operator.metrics.scope.k8soperator.resource
+  - metrics.scope.k8soperator.resource
