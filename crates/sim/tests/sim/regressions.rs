@@ -183,3 +183,14 @@ fn a_job_that_is_cancelled_before_it_has_run_is_shut_down_before_its_restore_poi
     let manifest = Manifest::job(Savepoint).with(Manifest::NO_PREFLIGHT);
     recovers(scenario(manifest, story));
 }
+
+/// Only the store could show that the job took no checkpoint while its JobManager went down.
+#[test]
+fn a_starting_job_that_is_shut_down_keeps_a_checkpoint_that_an_outage_hides() {
+    let starting = [Edit(|it| it.suspended = false), Until(|it| it.reason == "TasksStarting"), Wait(3)];
+    let stopped = [Edit(release), Until(|it| it.reason == "RemovingCluster"), ZooKeeperOutage(100), Wait(150)];
+    let manifest =
+        Manifest { suspended: true, ..Manifest::job(LastState).with_zookeeper().with(Manifest::NO_PREFLIGHT) };
+    let outcome = told(&scenario(manifest, starting.into_iter().chain(stopped))).outcome;
+    assert_eq!((outcome.reason.as_str(), outcome.runs, outcome.lineage), ("Running", 2, Some(1)));
+}

@@ -217,7 +217,8 @@ fn of_shutdown<S: Spec>(seen: &Observed<S>, untouched: bool, registered: bool) -
         // Someone has erased the evidence.
         Ok(ha) if registered && !ha.anything => StoredPoint::Unresolved,
         Ok(ha) if ha.newest_checkpoint.is_none() && (untouched || seen.ha_vouches_for_origin(ha)) => job.origin(),
-        Err(_) if untouched && job.stored_point() != StoredPoint::Unresolved => job.origin(),
+        // A registered job may have been about to run, so only the store can say that it did not.
+        Err(_) if untouched && !registered && job.stored_point() != StoredPoint::Unresolved => job.origin(),
         _ => StoredPoint::Unresolved,
     }))
 }
@@ -404,6 +405,7 @@ mod tests {
             [shutdown(true, true), DOWN, HA, erased] => unresolved,
             [shutdown(true, false), DOWN, HA, HA_HAS_CHECKPOINT] => unresolved,
             [shutdown(true, false), DOWN, HA, HA_UNREADABLE] => origin,
+            [shutdown(true, true), DOWN, HA, HA_UNREADABLE] => unresolved,
             [shutdown(false, false), DOWN, HA, HA_UNREADABLE] => unresolved,
             [shutdown(true, false), DOWN, HA, HA_UNREADABLE, FROM_HA, Known(|_, it| it.origin = Some("/cp/1".into()))] => unresolved,
         }
