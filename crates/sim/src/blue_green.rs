@@ -205,6 +205,8 @@ impl Sim {
             self.enqueue_pair();
         }
         if backend != self.pair.backend {
+            // Its status may have changed in the same instant.
+            self.note_faltering();
             // A new side that has failed serves nobody, so the way back from it need not be gentle.
             let is_switching = self.pair_state().is_some_and(|it| it.as_str().starts_with("TRANSITIONING"));
             let uid = |colour: Option<Colour>| self.side(colour?)?.metadata.uid.clone();
@@ -215,16 +217,20 @@ impl Sim {
             self.pair.left = self.pair.backend.filter(|_| backend.is_some() && !flees).map(|colour| (colour, now));
             (self.pair.backend, self.pair.faltered) = (backend, false);
         }
-        if let Some(side) = backend.and_then(|colour| self.side(colour)) {
-            let ready = side.status.as_ref().and_then(|status| Condition::find(&status.conditions, "Ready"));
-            let runs = ready.is_some_and(|it| it.is_true() && it.reason.as_deref() == Some("Running"));
-            self.pair.faltered |= !runs;
-        }
+        self.note_faltering();
         let lagging = self.pair.left.filter(|(_, at)| now < at + CONTROLLER_LAG);
         for colour in backend.into_iter().chain(lagging.map(|(colour, _)| colour)) {
             if self.live_side(colour).is_none() && !self.pair.sabotaged {
                 self.truth.trace.fail(LIVE_SIDE, format_args!("requests go to {colour:?}, which is deleted"));
             }
+        }
+    }
+
+    fn note_faltering(&mut self) {
+        if let Some(side) = self.pair.backend.and_then(|colour| self.side(colour)) {
+            let ready = side.status.as_ref().and_then(|status| Condition::find(&status.conditions, "Ready"));
+            let runs = ready.is_some_and(|it| it.is_true() && it.reason.as_deref() == Some("Running"));
+            self.pair.faltered |= !runs;
         }
     }
 
