@@ -134,9 +134,12 @@ impl Sim {
     }
 
     /// What the watch's cache holds, which now and then is behind.
-    pub fn cached_snapshots(&self) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
+    pub fn cached_snapshots(&mut self) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
         let store = &self.snapshots.store;
         let lags = self.stale_reads && store.iter().next().is_some() && self.calls.rng("snapshots").u8(..6) == 0;
+        if lags {
+            self.denials.note_news();
+        }
         let horizon = stamp(self.truth.now - 4 * SECOND).filter(|_| lags);
         let known = store.iter().filter(|(_, it)| !lags || it.metadata.creation_timestamp < horizon);
         let cached = known.filter_map(|(name, _)| store.cached(name, if lags { 2 } else { 0 }).cloned());
