@@ -50,8 +50,8 @@ pub fn reconcile(host: &Application, draft: Draft, cluster: KnownCluster) -> Ask
     match launch::second_half(ctx, &draft.job.state, &cluster, start)? {
         SecondHalf::NotDue => {}
         SecondHalf::Due(step) => draft.effects.steps.push(step),
-        SecondHalf::Done { id, started } => {
-            cluster.memory.launched = Some(id);
+        SecondHalf::Done { uid, started } => {
+            cluster.memory.launched = Some(uid);
             if started {
                 draft = job::record(ctx, draft, Decision::EndLaunch);
             }

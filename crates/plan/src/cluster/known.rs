@@ -30,7 +30,7 @@ pub struct ClusterMemory {
     pub ingress: IngressMemory,
     /// When the job ended, if its cluster is known to have gone since.
     pub expired: Option<Millis>,
-    /// The launch whose objects are known to exist.
+    /// The UID of the Deployment whose objects are known to exist.
     pub launched: Option<String>,
 }
 

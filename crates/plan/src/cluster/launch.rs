@@ -28,10 +28,10 @@ pub enum SecondHalf {
     NotDue,
     /// The step that creates the rest of the cluster, until that is known to have worked.
     Due(Step),
-    /// The launch with this id has all its objects. Once the JobManager has `started`, status changes in any case, so
+    /// The Deployment with this UID has all its objects. Once the JobManager has `started`, status changes in any case, so
     /// the launch can be forgotten at no write of its own.
     Done {
-        id: String,
+        uid: String,
         started: bool,
     },
 }
@@ -105,11 +105,13 @@ pub fn second_half(
     let Some(workload) = job_manager(ctx)?.filter(|workload| workload.is_live()) else {
         return Ok(SecondHalf::NotDue);
     };
-    if ctx.retries.just_did(StepKind::CreateDependents) || known.memory.launched.as_ref() == Some(&launch.id) {
-        return Ok(SecondHalf::Done { id: launch.id.clone(), started: workload.life != Life::Unstarted });
+    // A request that lands late can give one launch a second Deployment, which has none of the first one's objects.
+    let uid = &workload.uid;
+    if ctx.retries.just_did_to(StepKind::CreateDependents, uid) || known.memory.launched.as_ref() == Some(uid) {
+        return Ok(SecondHalf::Done { uid: uid.clone(), started: workload.life != Life::Unstarted });
     }
     let blueprint = blueprint(state.deployed(), launch, job());
-    Ok(SecondHalf::Due(Step::CreateDependents { blueprint, job_manager_uid: workload.uid.clone() }))
+    Ok(SecondHalf::Due(Step::CreateDependents { blueprint, job_manager_uid: uid.clone() }))
 }
 
 fn blueprint(spec: &FlinkDeploymentSpec, launch: &Launch, job: JobStart) -> Blueprint {

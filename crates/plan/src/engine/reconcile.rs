@@ -114,7 +114,7 @@ pub async fn reconcile<P: Planner>(
     let mut step_retry = None;
     for step in &plan.steps {
         let Err(fault) = world.apply(step).await else {
-            retries.done.push(step.kind());
+            retries.succeed(step);
             continue;
         };
         let failed = earlier.repeat(step, &fault);
@@ -133,7 +133,7 @@ pub async fn reconcile<P: Planner>(
             failed.retry_at = Some(world.uptime().plus(pause(planner, failed.count)));
             retries.failed.push(failed);
         } else {
-            retries.done.push(step.kind());
+            retries.succeed(step);
         }
     }
     for event in &plan.events {

@@ -20,7 +20,8 @@ pub enum Fault {
 #[derive(Clone, Debug, Default)]
 pub struct Retries {
     pub(super) failed: Vec<FailedStep>,
-    pub(super) done: Vec<StepKind>,
+    /// Each with its target.
+    done: Vec<(StepKind, Option<String>)>,
     /// Reconciles in a row that could not read or write the API server.
     pub(super) outages: u32,
 }
@@ -65,7 +66,15 @@ impl Retries {
 
     /// Whether the last reconcile carried out such a step.
     pub(crate) fn just_did(&self, kind: StepKind) -> bool {
-        self.done.contains(&kind)
+        self.done.iter().any(|(done, _)| *done == kind)
+    }
+
+    pub(crate) fn just_did_to(&self, kind: StepKind, target: &str) -> bool {
+        self.done.iter().any(|(done, to)| *done == kind && to.as_deref() == Some(target))
+    }
+
+    pub(super) fn succeed(&mut self, step: &Step) {
+        self.done.push((step.kind(), step.target().map(Into::into)));
     }
 
     /// Says which of these steps have failed at least `times` in a row, once for each kind.

@@ -144,6 +144,7 @@ impl Step {
     /// What the step is aimed at, where a resource has several such things.
     pub fn target(&self) -> Option<&str> {
         match self {
+            Self::CreateDependents { job_manager_uid, .. } => Some(job_manager_uid),
             Self::CreateTrialPod(pod) => pod["metadata"]["name"].as_str(),
             Self::PutSide(side) => side.metadata.name.as_deref(),
             Self::CreateSnapshot(snapshot) => snapshot.metadata.name.as_deref(),

@@ -64,8 +64,8 @@ pub fn reconcile(
     match launch::second_half(ctx, &session.state, &cluster, JobStart::default)? {
         SecondHalf::NotDue => {}
         SecondHalf::Due(step) => effects.steps.push(step),
-        SecondHalf::Done { id, started } => {
-            cluster.memory.launched = Some(id);
+        SecondHalf::Done { uid, started } => {
+            cluster.memory.launched = Some(uid);
             if started {
                 session = transition(ctx, session, &Decision::EndLaunch).0;
             }

@@ -4,7 +4,7 @@ use weir_api::FlinkVersion::V2_2;
 use weir_api::UpgradeMode::{LastState, Savepoint, Stateless};
 use weir_plan::StepKind;
 use weir_sim::Action::{self, *};
-use weir_sim::InjectedFault::{Crash, Fail};
+use weir_sim::InjectedFault::{Crash, Fail, LandLate, SlowRequest};
 use weir_sim::{Build, Call, Manifest, Outcome, Scenario, Transcript};
 
 use crate::endings::release;
@@ -193,4 +193,13 @@ fn a_starting_job_that_is_shut_down_keeps_a_checkpoint_that_an_outage_hides() {
         Manifest { suspended: true, ..Manifest::job(LastState).with_zookeeper().with(Manifest::NO_PREFLIGHT) };
     let outcome = told(&scenario(manifest, starting.into_iter().chain(stopped))).outcome;
     assert_eq!((outcome.reason.as_str(), outcome.runs, outcome.lineage), ("Running", 2, Some(1)));
+}
+
+#[test]
+fn a_deployment_that_lands_late_in_place_of_a_deleted_one_gets_its_own_objects() {
+    let late = [Inject(Call::Step(StepKind::CreateJobManager), LandLate), Edit(|it| it.suspended = false)];
+    let slow = Inject(Call::StoreStatus, SlowRequest(3500));
+    let replaced = [Until(|it| it.reason == "JobManagerStarting"), slow, In(2, &DeleteJobManager(false))];
+    let manifest = Manifest { suspended: true, ..Manifest::job(Stateless) };
+    assert_eq!(told(&scenario(manifest, late.into_iter().chain(replaced))).outcome.reason, "Running");
 }
