@@ -70,6 +70,7 @@ impl Lines {
         if line.launched.replace(program.launched) == Some(program.launched) {
             let abandoned = std::mem::replace(&mut line.newest, from);
             line.alternatives.push(abandoned);
+            line.alternatives.extend(line.fresh_savepoint.take().map(Some));
             return;
         }
         if !line.may_start_from(&from) {
