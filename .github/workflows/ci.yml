@@ -32,8 +32,8 @@ jobs:
           - { recipe: e2e, filter: matrix, minutes: 180 }
     steps:
       - uses: actions/checkout@v5
-        with: { fetch-depth: 0 } # release/semver needs the released commit
         with:
+          fetch-depth: 0 # release/semver needs the released commit
           persist-credentials: false
       - name: Install Rust
         run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
