@@ -33,7 +33,10 @@ fn pruning_spares_sides_and_counts_the_jobs_of_a_session_cluster() {
     let pair = stored("blue-green-active-green");
     plan(&pair, &manifest(&pair[0], json!({})), &["--prune"]).says(0, &["No change to 1 resource."]);
     let mut shared = stored("session-cluster-and-job");
-    shared.push(settings_map("kubernetes.operator.user.artifacts.allowed-schemes: http"));
+    shared.push(settings_map(
+        "kubernetes.operator.user.artifacts.allowed-schemes: http\n\
+         kubernetes.operator.user.artifacts.disallow-restricted-hosts: false",
+    ));
     let job = shared.iter().find(|it| it["kind"] == "FlinkSessionJob").unwrap();
     plan(&shared, &manifest(job, json!({})), &["--prune"])
         .says(4, &["shared (has no manifest): delete, STATE IS LOST"]);
