@@ -9,6 +9,10 @@
 {{- include "weir.note" (list $.Weir (printf "jobNamespaces has %s, which Weir does not watch. Add it to watchNamespaces instead." .)) }}
 {{- end }}
 {{- end }}
+{{- $port := include "weir.metrics.port" . }}
+{{- if and $port (eq $port (include "weir.health.port" .)) }}
+{{- include "weir.note" (list .Weir (printf "metrics.port and operatorHealth.port are both %s. The operator cannot serve both there, so change one." $port)) }}
+{{- end }}
 {{- $tag := $values.image.tag | default "" }}
 {{- if and (regexMatch `^1\.([5-9]|1[0-9])\.[0-9]+$` $tag) (ne $tag .Chart.AppVersion) (not $values.image.isWeir) }}
 {{- include "weir.note" (list .Weir (printf "image.tag is %s, like a release of Apache's operator. This chart is for Weir %s." $tag .Chart.AppVersion)) }}
