@@ -33,6 +33,9 @@ fn main() {
         for setting in settings {
             let default = setting.default.map(|text| format!("`{text}`")).unwrap_or_default();
             let mut meaning = setting.description.replace('|', "\\|");
+            if let Some(why) = setting.ignored_because {
+                meaning = format!("{}: {why}.", meaning.trim_end_matches('.'));
+            }
             for old in &setting.names[1..] {
                 meaning += &format!(" Formerly {}.", key(old));
             }

@@ -37,7 +37,7 @@ pub struct Finding {
 impl Finding {
     /// Those of the report and of the manifest's text, in the order of the file.
     pub fn all(manifest: &Manifest, report: Report) -> Vec<Self> {
-        let at = |line, severity, Problem { field, message }| Self {
+        let at = |line, severity, Problem { field, message, .. }| Self {
             file: manifest.file.clone(),
             line,
             severity,
@@ -53,7 +53,7 @@ impl Finding {
         all
     }
 
-    pub fn warning(manifest: &Manifest, Problem { field, message }: Problem) -> Self {
+    pub fn warning(manifest: &Manifest, Problem { field, message, .. }: Problem) -> Self {
         Self { file: manifest.file.clone(), line: manifest.line(&field), severity: Severity::Warning, field, message }
     }
 

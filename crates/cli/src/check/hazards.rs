@@ -20,7 +20,7 @@ pub struct Hazard {
 
 impl Hazard {
     fn new(object: &Value, field: &str, message: String, loses_state: bool) -> Self {
-        Self { problem: Problem { field: job::field(object, field), message }, loses_state }
+        Self { problem: Problem::new(job::field(object, field), message), loses_state }
     }
 }
 

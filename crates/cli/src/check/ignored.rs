@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use weir_core::config::settings;
-use weir_core::validate::ignored_in_file;
+use weir_core::validate::{Concern, concern_in_file};
 
 use super::admission::Admission;
 use super::resource::{Id, Objects};
@@ -19,7 +19,10 @@ pub struct Ignored {
 
 pub fn in_operator(Settings { config, source }: &Settings) -> Vec<Ignored> {
     let ignored = |(key, value): (&str, &str)| {
-        let reason = ignored_in_file(key).filter(|reason| is_ignored(reason)).or_else(|| accepted_only(key, value))?;
+        let reason = match concern_in_file(key) {
+            Some(Concern::Ignored(reason)) => reason,
+            Some(Concern::Discouraged(_)) | None => accepted_only(key, value)?,
+        };
         Some(Ignored { source: source.clone(), setting: key.into(), reason })
     };
     config.global().iter().filter_map(ignored).collect()
@@ -28,13 +31,8 @@ pub fn in_operator(Settings { config, source }: &Settings) -> Vec<Ignored> {
 pub fn in_resource(id: &Id, around: &Objects, settings: &Settings) -> Vec<Ignored> {
     let admission = Admission { operator: &settings.config, around, is_complete: true };
     let warnings = around.get(id).into_iter().flat_map(|object| admission.validate(id, object, Some(object)).warnings);
-    let ignored = warnings.filter(|warning| is_ignored(&warning.message));
+    let ignored = warnings.filter(|warning| warning.is_ignored);
     ignored.map(|it| Ignored { source: id.to_string(), setting: it.field, reason: it.message }).collect()
-}
-
-/// Other warnings are about settings that work, such as deprecated ones.
-fn is_ignored(warning: &str) -> bool {
-    warning.contains("ignored") || warning.contains("no effect")
 }
 
 /// The operator reads these without a warning.
@@ -44,9 +42,5 @@ fn accepted_only(key: &str, value: &str) -> Option<String> {
     if name.starts_with(settings::REPORTERS) && name.ends_with(".class") && !value.contains("PrometheusReporter") {
         return Some("has no effect: Prometheus is the only reporter".into());
     }
-    let rest = settings::find(name)?.description.strip_prefix("Accepted, ")?.trim_end_matches('.');
-    Some(
-        rest.strip_prefix("but ")
-            .map_or_else(|| rest.replacen("with", "has", 1), |why| format!("has no effect: {why}")),
-    )
+    settings::find(name)?.ignored_because.map(|why| format!("has no effect: {why}"))
 }

@@ -115,7 +115,7 @@ fn repeated(manifests: &[&Manifest], namespace: &str) -> Vec<Finding> {
         let id = Some(Id::of(&manifest.object, namespace)).filter(|id| !id.name.is_empty())?;
         let earlier = first.insert(id.clone(), manifest.locate(""))?;
         let message = format!("{id} is also at {earlier}, and each apply would undo the other; keep one of the two");
-        Some(Finding::warning(manifest, Problem { field: "metadata.name".into(), message }))
+        Some(Finding::warning(manifest, Problem::new("metadata.name", message)))
     };
     manifests.iter().filter_map(repeat).collect()
 }

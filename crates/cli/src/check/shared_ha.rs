@@ -37,7 +37,7 @@ pub fn collisions(operator: &OperatorConfig, resources: &[(&Id, &Value)]) -> Vec
                 );
                 found.push((
                     index,
-                    Problem { field: job::field(object, &format!("spec.flinkConfiguration[{key}]")), message },
+                    Problem::new(job::field(object, &format!("spec.flinkConfiguration[{key}]")), message),
                 ));
             }
         }

@@ -90,7 +90,7 @@ impl Repeat {
                 (key, format!("is set on line {key}, but kubectl lets the << on line {merge} win; put the << first"))
             }
         };
-        (line, Problem { field: field.into(), message })
+        (line, Problem::new(field, message))
     }
 }
 

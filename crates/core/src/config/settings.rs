@@ -35,6 +35,8 @@ pub struct Setting {
     pub default: Option<&'static str>,
     pub scope: Scope,
     pub description: &'static str,
+    /// Why it has no effect, if it is accepted only so that Apache's files need no change.
+    pub ignored_because: Option<&'static str>,
     /// Whether a value can be read, and if not, what it should look like.
     pub check: fn(&str) -> Result<(), &'static str>,
 }
@@ -57,7 +59,7 @@ macro_rules! settings {
     ($(
         #[doc = $description:literal]
         $scope:ident $constant:ident: $type:ty = $name:literal $(| $old:literal)? $(, unprefixed $bare:literal)?
-            $(, default $default:literal)?;
+            $(, default $default:literal)? $(, ignored because $why:literal)?;
     )*) => {
         $(
             #[doc = $description]
@@ -71,6 +73,7 @@ macro_rules! settings {
             default: $constant.default_text(),
             scope: Scope::$scope,
             description: $description.trim_ascii(),
+            ignored_because: [$(Some($why),)? None][0],
             check: Key::<$type>::check,
         }),*];
     };
@@ -85,8 +88,9 @@ settings! {
         default "50";
     /// The longest pause between looks at a change in progress.
     Namespace PROGRESS_CHECK_INTERVAL: Duration = "observer.progress-check.interval", default "10s";
-    /// Accepted, with no effect: a new JobManager is tried at once.
-    Namespace REST_READY_DELAY: Duration = "observer.rest-ready.delay", default "10s";
+    /// Accepted, with no effect.
+    Namespace REST_READY_DELAY: Duration = "observer.rest-ready.delay", default "10s",
+        ignored because "a new JobManager is tried at once";
     /// How long a call to Flink may take.
     Namespace CLIENT_TIMEOUT: Duration = "flink.client.timeout" | "observer.flink.client.timeout",
         default "10s";
@@ -237,9 +241,10 @@ settings! {
     /// How many of a job's exceptions become events in one reconcile.
     Namespace EVENT_EXCEPTION_LIMIT: usize = "events.exceptions.limit-per-reconciliation",
         default "10";
-    /// Accepted, with no effect: the autoscaler does not check the nodes' free capacity.
+    /// Accepted, with no effect.
     Startup RESOURCE_VIEW_REFRESH_INTERVAL: Option<Duration> =
-        "cluster.resource-view.refresh-interval";
+        "cluster.resource-view.refresh-interval",
+        ignored because "the autoscaler does not check the nodes' free capacity";
     /// The namespaces to manage, separated by commas. The default means all.
     Startup WATCHED_NAMESPACES: String = "watched.namespaces", default "JOSDK_ALL_NAMESPACES";
     /// Follow changes to the watched namespaces without a restart.
@@ -252,17 +257,20 @@ settings! {
     Startup DYNAMIC_CONFIG_CHECK_INTERVAL: Duration = "dynamic.config.check.interval",
         default "5min";
     /// Accepted, with no effect.
-    Startup CONFIG_CACHE_SIZE: i32 = "config.cache.size", default "1000";
+    Startup CONFIG_CACHE_SIZE: i32 = "config.cache.size", default "1000",
+        ignored because "Weir has no such cache";
     /// Accepted, with no effect.
-    Startup CONFIG_CACHE_TIMEOUT: Duration = "config.cache.timeout", default "10min";
+    Startup CONFIG_CACHE_TIMEOUT: Duration = "config.cache.timeout", default "10min",
+        ignored because "Weir has no such cache";
     /// The pause after a first failed reconcile.
     Startup RETRY_INITIAL_INTERVAL: Duration = "retry.initial.interval", default "5s";
     /// How much longer each further pause between retries is.
     Startup RETRY_INTERVAL_MULTIPLIER: f64 = "retry.interval.multiplier", default "1.5";
     /// The longest pause between retries; unset, 5 min. A failing request is also retried every `reconcile.interval`.
     Startup RETRY_MAX_INTERVAL: Option<Duration> = "retry.max.interval";
-    /// Accepted, but retries never stop.
-    Startup RETRY_MAX_ATTEMPTS: i32 = "retry.max.attempts", default "15";
+    /// Accepted, with no effect.
+    Startup RETRY_MAX_ATTEMPTS: i32 = "retry.max.attempts", default "15",
+        ignored because "retries never stop";
     /// How many reconciles a settled resource gets per period because its objects changed; 0 or less for no limit.
     Startup RATE_LIMIT: i32 = "rate-limiter.limit", default "5";
     /// The period of `rate-limiter.limit`.
@@ -291,8 +299,9 @@ settings! {
     Resource AUTOSCALER_POLICY: Policy = "weir.autoscaler.policy", default "compatible";
     /// Keytabs and krb5.conf files on the operator's disk that resources may have copied into their clusters.
     Namespace SHARED_FILES: Vec<String> = "weir.shared-files";
-    /// Accepted, with no effect: Weir loads no Java plugins.
-    Startup LISTENER_CLASS: Option<String> = "plugins.listeners.<name>.class";
+    /// Accepted, with no effect.
+    Startup LISTENER_CLASS: Option<String> = "plugins.listeners.<name>.class",
+        ignored because "Weir loads no Java plugins";
     /// Report metrics about resources.
     Startup RESOURCE_METRICS_ENABLED: bool = "resource.metrics.enabled", default "true";
     /// Report lifecycle states and transitions.
@@ -302,8 +311,9 @@ settings! {
         "resource.lifecycle.namespace.histograms.enabled", default "true";
     /// Report metrics about reconciles.
     Startup RECONCILE_METRICS_ENABLED: bool = "josdk.metrics.enabled", default "true";
-    /// Accepted, with no effect: there is no JVM.
-    Startup JVM_METRICS_ENABLED: bool = "jvm.metrics.enabled", default "true";
+    /// Accepted, with no effect.
+    Startup JVM_METRICS_ENABLED: bool = "jvm.metrics.enabled", default "true",
+        ignored because "there is no JVM";
     /// Report metrics about calls to Kubernetes.
     Startup CLIENT_METRICS_ENABLED: bool = "kubernetes.client.metrics.enabled", default "true";
     /// Also count calls to Kubernetes by class of status code.
@@ -314,16 +324,19 @@ settings! {
         "kubernetes.client.metrics.slow.request.threshold", default "5s";
     /// How many samples quantiles are computed from.
     Startup HISTOGRAM_SAMPLE_SIZE: usize = "metrics.histogram.sample.size", default "1000";
-    /// Accepted, with no effect: Prometheus has labels instead.
+    /// Accepted, with no effect.
     Startup SYSTEM_METRICS_SCOPE: String = "metrics.scope.k8soperator.system",
         unprefixed "metrics.scope.k8soperator",
-        default "<host>.k8soperator.<namespace>.<name>.system";
+        default "<host>.k8soperator.<namespace>.<name>.system",
+        ignored because "Prometheus has labels instead";
     /// Accepted, with no effect.
     Startup NAMESPACE_METRICS_SCOPE: String = "metrics.scope.k8soperator.resourcens",
         unprefixed "metrics.scope.k8soperator.resourcens",
-        default "<host>.k8soperator.<namespace>.<name>.namespace.<resourcens>.<resourcetype>";
+        default "<host>.k8soperator.<namespace>.<name>.namespace.<resourcens>.<resourcetype>",
+        ignored because "Prometheus has labels instead";
     /// Accepted, with no effect.
     Startup RESOURCE_METRICS_SCOPE: String = "metrics.scope.k8soperator.resource",
         unprefixed "metrics.scope.k8soperator.resource",
-        default "<host>.k8soperator.<namespace>.<name>.resource.<resourcens>.<resourcename>.<resourcetype>";
+        default "<host>.k8soperator.<namespace>.<name>.resource.<resourcens>.<resourcename>.<resourcetype>",
+        ignored because "Prometheus has labels instead";
 }

@@ -41,7 +41,7 @@ impl Canary {
     /// `before` is for an update that leaves the spec alone, which is warned only if it adds the label.
     fn warn_if_ignored(self, report: &mut Report, before: Option<Self>) {
         if self.is_labelled && !self.is_possible && before.is_none_or(|before| !before.is_labelled) {
-            report.warn(
+            report.ignore(
                 format!("metadata.labels[{CANARY_LABEL}]"),
                 "is ignored: only a FlinkDeployment or FlinkSessionJob that was never deployed can be a canary; remove it",
             );

@@ -88,7 +88,7 @@ fn configuration(report: &mut Report, spec: &FlinkBlueGreenDeploymentSpec) {
         match settings::find(key).filter(|setting| setting.scope == Scope::BlueGreen).map(|it| (it.check)(value)) {
             Some(Ok(())) => {}
             Some(Err(expected)) => report.refuse(field, format!("must be {expected}")),
-            None => report.warn(
+            None => report.ignore(
                 field,
                 format!("is no blue/green setting, and is ignored; others go in {TEMPLATE}.flinkConfiguration"),
             ),

@@ -59,7 +59,7 @@ impl Check {
     }
 
     pub fn cannot_start(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        let problem = Problem { field: field.into(), message: message.into() };
+        let problem = Problem::new(field, message);
         self.report.warnings.push(problem.clone());
         self.fatal.push(problem);
     }

@@ -40,7 +40,7 @@ pub(super) fn session_job(check: &mut Check, version: FlinkVersion) {
             "has no effect, since {version} takes no configuration with a job; set Flink's keys on the cluster, or \
              move it to {since} or later"
         );
-        check.report.warn(field, message);
+        check.report.ignore(field, message);
     }
 }
 
@@ -66,7 +66,8 @@ fn overrides(check: &mut Check, version: FlinkVersion) {
         check.warn(&autoscaler::ENABLED, format!("the autoscaler will only advise, {cause}"));
     }
     if !check.config.get(&keys::PARALLELISM_OVERRIDES).is_empty() {
-        check.warn(&keys::PARALLELISM_OVERRIDES, format!("has no effect, {cause}"));
+        let field = check.field(check.name(&keys::PARALLELISM_OVERRIDES));
+        check.report.ignore(field, format!("has no effect, {cause}"));
     }
 }
 

@@ -12,6 +12,14 @@ pub struct Problem {
     /// The path as the user typed it, such as `spec.job.parallelism` or `spec.flinkConfiguration[rest.port]`.
     pub field: String,
     pub message: String,
+    /// The field is accepted, but nothing reads it.
+    pub is_ignored: bool,
+}
+
+impl Problem {
+    pub fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { field: field.into(), message: message.into(), is_ignored: false }
+    }
 }
 
 impl fmt::Display for Problem {
@@ -33,11 +41,16 @@ impl Report {
     }
 
     pub fn refuse(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        self.errors.push(Problem { field: field.into(), message: message.into() });
+        self.errors.push(Problem::new(field, message));
     }
 
     pub fn warn(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        self.warnings.push(Problem { field: field.into(), message: message.into() });
+        self.warnings.push(Problem::new(field, message));
+    }
+
+    /// Warns that a field has no effect.
+    pub fn ignore(&mut self, field: impl Into<String>, message: impl Into<String>) {
+        self.warnings.push(Problem { is_ignored: true, ..Problem::new(field, message) });
     }
 }
 

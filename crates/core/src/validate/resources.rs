@@ -91,7 +91,7 @@ fn amount(report: &mut Report, field: &str, name: &str, text: &str) -> Option<f6
 fn older_form(report: &mut Report, role: &str, resource: &Resource, replaced: bool) -> SpecMemory {
     let field = |name: &str| format!("{role}.resource.{name}");
     if replaced && *resource != Resource::default() {
-        report.warn(format!("{role}.resource"), format!("is ignored, because {role}.resources is set; remove it"));
+        report.ignore(format!("{role}.resource"), format!("is ignored, because {role}.resources is set; remove it"));
     }
     match resource.cpu.filter(|_| !replaced) {
         Some(cores) if cores < 0.0 => report.refuse(field("cpu"), format!("is {cores}; use a number above zero")),

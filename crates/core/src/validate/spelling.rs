@@ -1,5 +1,7 @@
 //! Warnings about a resource's settings: keys that would be ignored, and credentials in plain sight.
 
+use std::fmt;
+
 use super::check::Check;
 use crate::config::autoscaler;
 use crate::config::settings::{self, PREFIX, Scope};
@@ -7,6 +9,10 @@ use crate::config::settings::{self, PREFIX, Scope};
 /// Families of keys that only the operator's files can set.
 const OPERATOR_ONLY: [&str; 3] = ["default-configuration.", "metrics.", "plugins."];
 const MISPLACED: &str = "has no effect in a resource; move it to the operator's configuration";
+pub(super) const BLUE_GREEN_ONLY: &str =
+    "has no effect here; it belongs in a FlinkBlueGreenDeployment's spec.configuration";
+const EXPOSED: &str =
+    "looks like a credential, which anyone who can read this resource can see; keep it in a Secret if you can";
 /// The API server cuts warnings off at 4 KiB anyway, and suggestions are not free.
 const MAX_WARNINGS: usize = 20;
 const MAX_COMPARED: usize = 150;
@@ -18,61 +24,72 @@ const SUCCESSORS: [(&str, &str); 3] = [
 const CREDENTIAL_ENDINGS: [&str; 8] =
     ["password", "secret", "secretkey", "secretaccesskey", "apikey", "token", "basicauth", "httpheader"];
 
+/// What is wrong with a key, as the rest of a sentence that starts with it.
+#[derive(Debug)]
+pub enum Concern {
+    Ignored(String),
+    /// The key works, but should go.
+    Discouraged(String),
+}
+
+impl fmt::Display for Concern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Ignored(message) | Self::Discouraged(message)) = self;
+        f.write_str(message)
+    }
+}
+
 pub(super) fn check(check: &mut Check) {
     let own = check.own.clone();
     let found = own.iter().filter_map(|(key, value)| Some((key, concern(key, value)?)));
-    for (key, message) in found.take(MAX_WARNINGS) {
+    for (key, concern) in found.take(MAX_WARNINGS) {
         let field = check.field(key);
         if !check.report.errors.iter().any(|error| error.field == field) {
-            check.report.warn(field, message);
+            match concern {
+                Concern::Ignored(message) => check.report.ignore(field, message),
+                Concern::Discouraged(message) => check.report.warn(field, message),
+            }
         }
     }
 }
 
-fn concern(key: &str, value: &str) -> Option<String> {
+fn concern(key: &str, value: &str) -> Option<Concern> {
     let rest = key.strip_prefix(PREFIX);
-    let ignored = match rest.unwrap_or(key).strip_prefix(autoscaler::PREFIX) {
+    let of_setting = match rest.unwrap_or(key).strip_prefix(autoscaler::PREFIX) {
         Some(name) => autoscaler_key(name),
         None => rest.and_then(|rest| operator_key(key, rest, value)),
     };
-    ignored.or_else(|| {
-        is_credential(key, value).then(|| {
-            "looks like a credential, which anyone who can read this resource can see; keep it in a Secret if you can".into()
-        })
-    })
+    of_setting.or_else(|| is_credential(key, value).then(|| Concern::Discouraged(EXPOSED.into())))
 }
 
-pub(super) fn autoscaler_key(name: &str) -> Option<String> {
+pub(super) fn autoscaler_key(name: &str) -> Option<Concern> {
     if let Some((_, successor)) = SUCCESSORS.iter().find(|(older, _)| *older == name) {
-        return Some(format!("is deprecated; use {}{successor}", autoscaler::PREFIX));
+        return Some(Concern::Discouraged(format!("is deprecated; use {}{successor}", autoscaler::PREFIX)));
     }
     let known =
         autoscaler::NAMES.contains(&name) || autoscaler::PLUGIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
     (!known).then(|| unknown(name, autoscaler::PREFIX, autoscaler::NAMES.iter().copied()))
 }
 
-fn operator_key(key: &str, rest: &str, value: &str) -> Option<String> {
+fn operator_key(key: &str, rest: &str, value: &str) -> Option<Concern> {
     let Some(setting) = settings::find(key) else {
         let is_header = key.strip_prefix(settings::ARTIFACTS_HTTP_HEADERS.name()).is_some_and(|s| s.starts_with('.'));
         if OPERATOR_ONLY.iter().any(|family| rest.starts_with(family)) {
-            return Some(MISPLACED.into());
+            return Some(Concern::Ignored(MISPLACED.into()));
         }
         let names = settings::ALL.iter().filter_map(|setting| setting.names[0].strip_prefix(PREFIX));
         return (!is_header).then(|| unknown(rest, PREFIX, names));
     };
     match (setting.scope, (setting.check)(value)) {
-        (Scope::BlueGreen, _) => {
-            Some("has no effect here; it belongs in a FlinkBlueGreenDeployment's spec.configuration".into())
-        }
-        (Scope::Namespace | Scope::Global | Scope::Startup, _) => Some(MISPLACED.into()),
-        (Scope::Resource, Err(expected)) => Some(format!("is ignored, because it is not {expected}")),
-        (Scope::Resource, Ok(())) => {
-            (key != setting.names[0]).then(|| format!("is deprecated; write {}", setting.names[0]))
-        }
+        (Scope::BlueGreen, _) => Some(Concern::Ignored(BLUE_GREEN_ONLY.into())),
+        (Scope::Namespace | Scope::Global | Scope::Startup, _) => Some(Concern::Ignored(MISPLACED.into())),
+        (Scope::Resource, Err(expected)) => Some(Concern::Ignored(format!("is ignored, because it is not {expected}"))),
+        (Scope::Resource, Ok(())) => (key != setting.names[0])
+            .then(|| Concern::Discouraged(format!("is deprecated; write {}", setting.names[0]))),
     }
 }
 
-pub(super) fn unknown<'a>(name: &str, prefix: &str, known: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn unknown<'a>(name: &str, prefix: &str, known: impl Iterator<Item = &'a str>) -> Concern {
     let reach = |known: &str| known.len().max(name.len()) / 3;
     let letters = Letters::of(name);
     let nearest = known
@@ -81,10 +98,10 @@ pub(super) fn unknown<'a>(name: &str, prefix: &str, known: impl Iterator<Item = 
         .map(|known| (strsim::osa_distance(name, known), known))
         .filter(|(distance, known)| *distance <= reach(known))
         .min();
-    match nearest {
+    Concern::Ignored(match nearest {
         Some((_, known)) => format!("is no setting, and is ignored; did you mean {prefix}{known}?"),
         None => "is no setting, and is ignored; remove it".into(),
-    }
+    })
 }
 
 /// How often each byte occurs in a name. That rules most names out at a fraction of the cost of a comparison.

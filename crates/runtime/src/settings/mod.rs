@@ -110,7 +110,7 @@ impl Settings {
 
 fn warn_of_ignored(old: &OperatorConfig, new: &OperatorConfig) {
     for (key, _) in new.global().iter().filter(|(key, _)| old.global().raw(key).is_none()) {
-        if let Some(problem) = validate::ignored_in_file(key) {
+        if let Some(problem) = validate::concern_in_file(key) {
             warn!("{key} {problem}");
         }
     }

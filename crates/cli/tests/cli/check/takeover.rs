@@ -72,6 +72,8 @@ fn an_edit_that_is_still_to_apply_is_a_restart() {
 fn it_names_ignored_settings_and_apaches_operator() {
     let mut dump = stored("standalone-running");
     dump[0]["spec"]["flinkConfiguration"]["kubernetes.operator.reconcile.interval"] = "5s".into();
+    // This one works, and only draws a warning.
+    dump[0]["spec"]["flinkConfiguration"]["job.autoscaler.target.utilization"] = "0.7".into();
     weir(&["takeover", "-f", "-"], list(&dump)).says(0, &["Whether Apache's operator runs is unknown"]);
 
     dump.push(settings_map(
@@ -84,7 +86,7 @@ fn it_names_ignored_settings_and_apaches_operator() {
     ran.says(
         0,
         &[
-            "config.cache.size has no effect\n",
+            "config.cache.size has no effect: Weir has no such cache",
             "listeners.a.class has no effect: Weir loads no Java plugins",
             "log.factory.class has no effect: Prometheus",
             "retry.max.attempts has no effect: retries never stop",
@@ -93,7 +95,7 @@ fn it_names_ignored_settings_and_apaches_operator() {
             "ValidatingWebhookConfiguration flink-operator-flink-webhook-configuration",
         ],
     );
-    assert!(!ran.text.contains("restart.failed"), "{}", ran.text);
+    assert!(!ran.text.contains("restart.failed") && !ran.text.contains("target.utilization"), "{}", ran.text);
 
     dump.iter_mut().rfind(|it| it["kind"] == "Deployment").unwrap()["spec"]["replicas"] = 0.into();
     weir(&["takeover", "-f", "-"], list(&dump)).says(0, &["Apache's operator is not running."]);
