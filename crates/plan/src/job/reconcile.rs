@@ -95,19 +95,17 @@ impl<S: Spec> Reconciler<'_, S> {
 
     /// Returns what the job waits for, or `None` if it is steady.
     pub fn settle(&self, mut draft: Draft<S>, mut decision: Decision) -> Ask<(Draft<S>, Option<Readiness>)> {
+        let nothing: fn(&Observed<S>) -> Ask<Proposal> = |_| Ok(Proposal::default());
         loop {
             draft = transition(self.ctx, draft, self.view, &decision);
             let task = match &decision {
                 Decision::Wait(wait) => return Ok((draft, Some(wait.readiness.clone()))),
                 Decision::Steady(_) => return Ok((draft, None)),
                 Decision::Stopped(_) => snapshots::register,
+                Decision::Gate(Hold::PendingSavepoint(_)) => nothing,
                 // A job that is held for long goes on getting its snapshots.
-                Decision::Gate(hold @ (Hold::Preflight(_) | Hold::HaStore(_)))
-                    if hold.readiness().is_some_and(Readiness::is_stalled) =>
-                {
-                    snapshots::keep
-                }
-                _ => |_: &Observed<S>| Ok(Proposal::default()),
+                Decision::Gate(hold) if hold.readiness().is_some_and(Readiness::is_stalled) => snapshots::keep,
+                _ => nothing,
             };
             let proposal = task(&self.seen(&draft))?;
             decision = decide::follow_up(&self.seen(&draft), decision)?;
