@@ -60,6 +60,17 @@ fn a_session_cluster_that_leaves_an_unreadable_store_says_what_stays_in_it() {
     assert_eq!(moved.outcome.reason, "Running");
 }
 
+/// The outage begins after the check that would have left the cluster running.
+#[test]
+fn a_session_cluster_keeps_its_jobs_in_the_old_store_while_the_new_one_cannot_be_read() {
+    let outcome = |after| {
+        let story = [Edit(|it| it.quorum = Some(0)), In(after, &ZooKeeperOutage(1500)), Wait(120)];
+        Scenario::launched(Manifest::session_job(Stateless).with_ha()).then(story).calm().unwrap()
+    };
+    let outcomes: Vec<_> = (1..8).map(outcome).collect();
+    assert!(outcomes.iter().any(|it| it.running.is_none() && it.has_ha_metadata), "{outcomes:?}");
+}
+
 #[test]
 fn a_job_keeps_its_state_under_any_name_of_any_store() {
     let edits: [fn(&mut Manifest); 3] = [|it| it.quorum = Some(1), |it| it.quorum = Some(2), |it| it.quorum = Some(3)];
