@@ -61,6 +61,8 @@ pub enum Action {
     Decide(&'static str),
     /// From now on, the operator takes this many milliseconds to react.
     Latency(Time),
+    /// Moves the operator's wall clock, and no other, by this many seconds.
+    StepClock(Time),
     /// Kills the operator for this many seconds.
     KillOperator(Time),
     /// Has this happen in so many seconds, even in the middle of a call.
@@ -222,6 +224,7 @@ impl Sim {
             Action::Overload => self.truth.overloaded = true,
             Action::Arrange(circumstance) => self.arrange(circumstance),
             Action::Latency(latency) => self.latency = latency,
+            Action::StepClock(seconds) => self.clock_error += seconds * SECOND,
             Action::KillOperator(seconds) => self.crash_operator(seconds * SECOND),
             Action::Snapshot(action) => self.act_on_snapshots(action),
             Action::In(seconds, action) => {

@@ -127,7 +127,7 @@ impl Sim {
     }
 
     pub fn timestamp(&self) -> Timestamp {
-        Timestamp::from_millisecond(self.truth.now).unwrap_or_default()
+        Timestamp::from_millisecond(self.truth.now + self.clock_error).unwrap_or_default()
     }
 }
 

@@ -68,6 +68,8 @@ pub struct Sim {
     restarts_at: Option<Time>,
     /// The least time between two reconciles, or between an event and its reconcile.
     pub latency: Time,
+    /// How far the operator's wall clock is ahead.
+    pub clock_error: Time,
     pub stale_reads: bool,
     /// Whether each stored resource is held to the formats of Apache's operator, which is too slow for every run.
     pub checks_formats: bool,
@@ -91,6 +93,7 @@ impl Sim {
             rng: fastrand::Rng::with_seed(seed),
             config: Arc::new(CONFIG.clone()),
             latency: 400,
+            clock_error: 0,
             golden: GoldenTrace::new(),
             ..Self::default()
         };

@@ -67,6 +67,10 @@ impl Facts {
         self.facts.iter().find(|fact| fact.query == query).and_then(|fact| pick(&fact.answer)).ok_or(query)
     }
 
+    pub(crate) fn began(&self) -> Uptime {
+        self.began
+    }
+
     /// That of the reads which say whether a JobManager runs, and how its jobs stand.
     pub(crate) fn job_window(&self) -> ReadWindow {
         let reads = self.facts.iter().filter(|fact| {

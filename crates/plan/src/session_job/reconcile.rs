@@ -4,7 +4,7 @@ use weir_api::{FlinkSessionJobSpec, JobState};
 
 use super::finalize;
 use super::host::Session;
-use super::submissions::{Attempt, Submissions};
+use super::submissions::Submissions;
 use super::submit::{self, Then};
 use crate::engine::{Ask, Effects, Step, Wait};
 use crate::job::{self, Decision, Host, Launching};
@@ -58,8 +58,8 @@ pub fn reconcile(host: &Session, mut draft: Draft) -> Ask<Reconciled> {
         }
     };
     let submits = draft.effects.steps.iter().any(|step| matches!(step, Step::Submit(..)));
-    let attempt = submits.then_some(Attempt { earlier, outcome: None }).or(submissions.attempt);
-    Ok(Reconciled { draft, readiness, submissions: Submissions { attempt, ..submissions } })
+    let submissions = if submits { submissions.with_attempt(ctx, earlier) } else { submissions };
+    Ok(Reconciled { draft, readiness, submissions })
 }
 
 pub fn reconcile_deletion(host: &Session, draft: Draft, deleted: Millis) -> Ask<Reconciled> {

@@ -17,6 +17,8 @@ pub struct Submissions {
     pub failure: Option<Failure>,
     /// Until when no attempt is known to have led to a job, on both clocks.
     pub fruitless_until: Option<(Millis, Uptime)>,
+    /// When the first attempt that is still in doubt was made, on both clocks.
+    pub first_sent: Option<(Millis, Uptime)>,
     /// The start time of a job that was seen as soon as it was submitted.
     pub born: Option<Millis>,
 }
@@ -66,7 +68,7 @@ impl Submissions {
     pub fn unseen(&self, ctx: &SessionContext, submitted: Millis) -> (Millis, Duration) {
         match self.fruitless_until.filter(|(until, _)| *until >= submitted) {
             Some((until, asked)) => (until, ctx.facts.job_window().answered.since(asked)),
-            None => (submitted, until_reply(ctx, submitted)),
+            None => (submitted, self.until_reply(ctx, submitted)),
         }
     }
 
@@ -74,9 +76,18 @@ impl Submissions {
     pub fn fruitless(self, ctx: &SessionContext) -> Self {
         Self { fruitless_until: Some((ctx.now, ctx.facts.job_window().asked)), ..self }
     }
-}
 
-/// From `time` to the last reply of this reconcile.
-pub fn until_reply(ctx: &SessionContext, time: Millis) -> Duration {
-    time::distance(time, time::after(ctx.now, ctx.facts.job_window().delay))
+    /// With an attempt that this reconcile makes. `earlier` is the time of one that is still in doubt.
+    pub fn with_attempt(self, ctx: &SessionContext, earlier: Option<Millis>) -> Self {
+        let first_sent = self.first_sent.filter(|_| earlier.is_some()).or(Some((ctx.now, ctx.facts.began())));
+        Self { attempt: Some(Attempt { earlier, outcome: None }), first_sent, ..self }
+    }
+
+    /// At most how long it is from `time` to the last reply of this reconcile. Status has only wall-clock times, so any
+    /// step that the wall clock has made since the first attempt is added.
+    pub fn until_reply(&self, ctx: &SessionContext, time: Millis) -> Duration {
+        let expected = self.first_sent.map(|(wall, uptime)| time::after(wall, ctx.facts.began().since(uptime)));
+        let step = time::distance(expected.unwrap_or(ctx.now), ctx.now);
+        time::distance(time, time::after(ctx.now, ctx.facts.job_window().delay)).saturating_add(step)
+    }
 }

@@ -8,7 +8,7 @@ use weir_core::config::settings;
 use weir_core::render::Role;
 
 use super::host::{Job, Session, submitting};
-use super::submissions::{Attempt, Reply, Submissions, until_reply};
+use super::submissions::{Attempt, Reply, Submissions};
 use crate::engine::{Ask, Wait};
 use crate::job::{Decision, Doubt, LISTING_WINDOW, StoredPoint, Submission, UNSEEN_MARGIN, unknown_restore_point};
 use crate::reason::{Readiness, Reason};
@@ -43,7 +43,7 @@ pub fn resolve(host: &Session, job: &Job) -> Ask<Option<Resolution>> {
         return Ok(Some(resolution(Submission::OfPredecessor, Then::GoOn, submissions)));
     }
     if listed.is_some() || outcome.is_some_and(|(_, reply)| reply == Reply::Accepted) {
-        let is_prompt = outcome.is_some_and(|(at, _)| until_reply(ctx, at) < UNSEEN_MARGIN);
+        let is_prompt = outcome.is_some_and(|(at, _)| submissions.until_reply(ctx, at) < UNSEEN_MARGIN);
         let submissions =
             Submissions { born: listed.filter(|_| is_prompt).map(|job| job.start_time), ..Default::default() };
         let then = Then::Wait(Wait::from(submitting()).until(ctx.now));
