@@ -73,7 +73,7 @@ pub fn definitions(key: &str) -> &'static [Definition] {
 /// The name under which `version` has the option that other releases call `key`.
 pub fn spelling_in(key: &str, version: FlinkVersion) -> Option<&'static str> {
     let newer = definitions(key).iter().filter_map(|it| it.successor);
-    let older = TABLE.definitions.iter().filter(|it| it.successor == Some(key)).map(|it| it.key);
+    let older = TABLE.older_names.get(key).into_iter().flatten().copied();
     let known = |name: &&str| definitions(name).iter().find(|it| it.is_in(Some(version)));
     // Of several names, the one that is current in that release.
     newer
@@ -89,10 +89,14 @@ pub fn near_miss(key: &str, version: Option<FlinkVersion>) -> Option<&'static st
     }
     let (typed, shape) = (letters(key), Shape::of(key));
     let reach = (shape.length / 8).min(2);
-    let candidates = TABLE.shapes.iter().zip(&TABLE.definitions).filter(|(other, _)| shape.may_be_within(reach, other));
-    let distances = candidates
-        .filter(|(_, it)| it.is_in(version) && !is_entry_of(key, it))
-        .map(|(_, it)| (strsim::osa_distance(&typed, &letters(it.key)), it.successor.is_some(), it.key));
+    // One edit changes the length by one at most.
+    let shortest = TABLE.shapes.partition_point(|(other, _)| other.length + reach < shape.length);
+    let as_long = TABLE.shapes[shortest..].iter().take_while(|(other, _)| other.length <= shape.length + reach);
+    let distances = as_long
+        .filter(|(other, _)| shape.may_be_within(reach, other))
+        .map(|(_, index)| &TABLE.definitions[*index])
+        .filter(|it| it.is_in(version) && !is_entry_of(key, it))
+        .map(|it| (strsim::osa_distance(&typed, &letters(it.key)), it.successor.is_some(), it.key));
     distances.filter(|(distance, ..)| *distance <= reach).min().map(|(.., key)| key)
 }
 
@@ -123,17 +127,19 @@ impl Shape {
         }
     }
 
-    /// One edit changes the length by one at most, and makes no more than three new pairs.
+    /// One edit makes no more than three new pairs.
     fn may_be_within(&self, edits: usize, other: &Self) -> bool {
-        self.length.abs_diff(other.length) <= edits && (self.pairs & !other.pairs).count_ones() as usize <= 3 * edits
+        (self.pairs & !other.pairs).count_ones() as usize <= 3 * edits
     }
 }
 
 struct Table {
     /// Sorted by key.
     definitions: Vec<Definition>,
-    /// One for each definition.
-    shapes: Vec<Shape>,
+    /// That of each definition, with its index. Shortest first.
+    shapes: Vec<(Shape, usize)>,
+    /// By the name that replaces them.
+    older_names: HashMap<&'static str, Vec<&'static str>>,
     by_key: HashMap<&'static str, std::ops::Range<usize>>,
 }
 
@@ -147,11 +153,16 @@ impl Table {
             Some(Definition { key, releases, type_: columns.next()?, successor: columns.next() })
         };
         let definitions: Vec<_> = text.lines().filter_map(definition).collect();
-        let mut by_key = HashMap::new();
+        let (mut by_key, mut older_names) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         for (index, definition) in definitions.iter().enumerate() {
             by_key.entry(definition.key).or_insert(index..index).end = index + 1;
+            if let Some(successor) = definition.successor {
+                older_names.entry(successor).or_default().push(definition.key);
+            }
         }
-        Self { shapes: definitions.iter().map(|it| Shape::of(it.key)).collect(), definitions, by_key }
+        let mut shapes: Vec<_> = definitions.iter().map(|it| Shape::of(it.key)).zip(0..).collect();
+        shapes.sort_by_key(|(shape, _)| shape.length);
+        Self { definitions, shapes, older_names, by_key }
     }
 }
 

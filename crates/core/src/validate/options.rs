@@ -66,7 +66,8 @@ fn mistake(own: &FlinkConfig, key: &str, value: &str, reader: Reader) -> Option<
         (true, _) => None,
         _ if definitions.is_empty() => flink_options::near_miss(key, version)
             .map(|meant| format!("is no option of Flink's; did you mean {meant}?")),
-        (false, version) => of_another_release(own, key, definitions, version?).filter(|_| !is_weirs_to_read(key)),
+        (false, _) if is_weirs_to_read(key) => None,
+        (false, version) => of_another_release(own, key, definitions, version?),
     };
     match unreadable(key, value, definitions, version).filter(|_| is_read(own, key, definitions, reader)) {
         Some(_) if is_unexpanded => Some(Mistake::Fatal(UNEXPANDED.into())),
