@@ -73,7 +73,7 @@ impl<K: Namespaced> Live<'_, K> {
             Step::Flink(endpoint, step) => {
                 let rest = match step {
                     FlinkStep::Dispose { .. } => self.one_job_manager(endpoint).await?,
-                    _ => self.rest(endpoint),
+                    _ => self.rest(endpoint).into_owned(),
                 };
                 aside(tell_flink(&rest, step)).await
             }

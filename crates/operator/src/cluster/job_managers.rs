@@ -25,7 +25,7 @@ impl<K: Namespaced> Live<'_, K> {
             }
             None => Vec::new(),
         };
-        aside(self.rest(endpoint).pinned(pods)).await.map_err(|error| Fault::Failed(error.to_string()))
+        aside(self.rest(endpoint).into_owned().pinned(pods)).await.map_err(|error| Fault::Failed(error.to_string()))
     }
 }
 

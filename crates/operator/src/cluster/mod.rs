@@ -10,8 +10,9 @@ mod pages;
 mod preflight;
 mod snapshots;
 
+use std::borrow::Cow;
 use std::fmt::Debug;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use k8s_openapi::NamespaceResourceScope;
@@ -78,9 +79,11 @@ pub struct Live<'a, K> {
     /// The settings in force when the reconcile began.
     pub operator: Arc<OperatorConfig>,
     /// The resource as it was last written or read, if it has been.
-    pub newest: Option<K>,
+    pub newest: Option<Box<K>>,
     stored: Option<Dropped>,
     pub next_jar: NextJar,
+    /// The first that was used. A reconcile rarely has another, and each takes a dozen settings to make.
+    rest: OnceLock<(Endpoint, Rest)>,
 }
 
 impl<'a, K: Namespaced> Live<'a, K> {
@@ -101,6 +104,7 @@ impl<'a, K: Namespaced> Live<'a, K> {
             newest: None,
             stored: None,
             next_jar: NextJar::default(),
+            rest: OnceLock::new(),
         }
     }
 
@@ -118,12 +122,14 @@ impl<'a, K: Namespaced> Live<'a, K> {
         Api::namespaced(self.access.client.clone(), &self.owner.namespace)
     }
 
-    fn rest(&self, endpoint: &Endpoint) -> Rest {
-        self.access.rest.cluster(&self.owner.namespace, &endpoint.cluster, &endpoint.config)
+    fn rest(&self, endpoint: &Endpoint) -> Cow<'_, Rest> {
+        let new = || self.access.rest.cluster(&self.owner.namespace, &endpoint.cluster, &endpoint.config);
+        let (first, rest) = self.rest.get_or_init(|| (endpoint.clone(), new()));
+        if first == endpoint { Cow::Borrowed(rest) } else { Cow::Owned(new()) }
     }
 
     fn current(&self) -> &K {
-        self.newest.as_ref().unwrap_or(self.planned_from)
+        self.newest.as_deref().unwrap_or(self.planned_from)
     }
 
     async fn set_finalizer(&mut self, present: bool) -> Result<(), Fault> {
@@ -132,7 +138,7 @@ impl<'a, K: Namespaced> Live<'a, K> {
         let patch =
             json!({ "metadata": { "resourceVersion": self.current().resource_version(), "finalizers": finalizers } });
         let patched = self.api().patch(&self.owner.name, &PatchParams::default(), &Patch::Merge(patch)).await;
-        self.newest = Some(patched.map_err(changed_or_gone)?);
+        self.newest = Some(Box::new(patched.map_err(changed_or_gone)?));
         Ok(())
     }
 }
@@ -158,7 +164,7 @@ impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<
         let stored = self.api().replace_subresource("status", &self.owner.name, &PostParams::default(), &body).await;
         let stored: K = stored.map_err(changed_or_gone).inspect_err(|fault| log("store the status", fault))?;
         self.stored = Some(Dropped::between(&body["status"], &stored));
-        self.newest = Some(stored);
+        self.newest = Some(Box::new(stored));
         Ok(())
     }
 
@@ -167,7 +173,7 @@ impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<
         if live.resource_version() == self.current().resource_version() {
             return Ok(());
         }
-        self.newest = Some(live).filter(|live| live.uid() == self.planned_from.uid());
+        self.newest = Some(Box::new(live)).filter(|live| live.uid() == self.planned_from.uid());
         Err(Fault::Conflict)
     }
 

@@ -42,7 +42,7 @@ impl<K: Namespaced> Live<'_, K> {
     pub(super) async fn label(&mut self, labels: &BTreeMap<String, String>) -> Result<(), Fault> {
         let patch = json!({ "metadata": { "resourceVersion": self.current().resource_version(), "labels": labels } });
         let patched = self.api().patch(&self.owner.name, &PatchParams::default(), &Patch::Merge(patch)).await;
-        self.newest = Some(patched.map_err(changed_or_gone)?);
+        self.newest = Some(Box::new(patched.map_err(changed_or_gone)?));
         Ok(())
     }
 }

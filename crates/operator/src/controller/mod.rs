@@ -58,7 +58,7 @@ pub struct Outcome<K> {
     /// How soon to run again if nothing happens. `None` waits for a change.
     pub requeue_after: Option<Duration>,
     /// The newest version that the reconcile wrote or read live. Its echo causes no reconcile.
-    pub written: Option<K>,
+    pub written: Option<Box<K>>,
     /// Set if the reconcile stored a status, with whatever the API server did not keep of it.
     pub stored: Option<Dropped>,
     /// One of its requests failed.

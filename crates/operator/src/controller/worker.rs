@@ -100,7 +100,8 @@ async fn run<R: Reconciler>(
     let kind = R::Resource::kind(&());
     let span = error_span!("reconcile", %kind, resource = %key);
     debug!(parent: &span, notified, "a reconcile begins");
-    let reconcile = async { reconciler.reconcile(resource, &mut memory, notified).await };
+    // Unboxed, this large future would be copied into each of the wrappers below, and into the task.
+    let reconcile = async { Box::pin(reconciler.reconcile(resource, &mut memory, notified)).await };
     let result = match catch_panic(leadership.guard(reconcile)).instrument(span.clone()).await {
         Ok(outcome) => outcome.map(|outcome| (outcome, memory)),
         Err(panic) => {

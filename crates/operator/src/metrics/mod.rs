@@ -98,7 +98,7 @@ const FAILED: &str = "failed";
 
 /// How a reconcile ended, in the words that Apache's operator puts into the timer's name.
 fn result<K: Resource>(before: &K, outcome: &Outcome<K>) -> &'static str {
-    let after = outcome.written.as_ref().unwrap_or(before);
+    let after = outcome.written.as_deref().unwrap_or(before);
     let deleting = before.meta().deletion_timestamp.is_some();
     let patched = after.finalizers() != before.finalizers() || after.labels() != before.labels();
     match (outcome.stored.is_some(), patched) {

@@ -148,7 +148,7 @@ impl<K: Resource, M: Default> Schedule<K, M> {
             Some((Outcome { requeue_after, written, .. }, memory)) => {
                 slot.memory = Some(memory);
                 slot.panics = 0;
-                if written.is_some_and(|written| slot.adopt(written)) {
+                if written.is_some_and(|written| slot.adopt(*written)) {
                     self.queue.tell(key.clone(), News::Edit, now);
                 }
                 // A namespace can have an interval of its own, which shows as the same pause twice.

@@ -52,7 +52,10 @@ impl World {
 
     fn finish(&mut self, work: Work<ConfigMap, u32>, written: Option<ConfigMap>) {
         let cached = self.cache.get(&work.key).cloned();
-        let result = Some((Outcome { written, ..Outcome::after(Some(self.requeue_after)) }, work.memory + 1));
+        let result = Some((
+            Outcome { written: written.map(Box::new), ..Outcome::after(Some(self.requeue_after)) },
+            work.memory + 1,
+        ));
         self.schedule.finish(Finished { key: work.key, result }, cached, self.now);
     }
 
