@@ -34,6 +34,7 @@ check:
 
 # Write the files that are generated from the code
 generate root=".":
+    companion/build "$1/crates/core/src/inspection/companion.jar"
     @# With an example, this shares the build of `cargo test --workspace`; `cargo run` would make a second.
     cargo build --quiet --workspace --bin kubectl-weir --example settings_page --example versions_page --example start_up_settings
     "${CARGO_TARGET_DIR:-target}/debug/kubectl-weir" crds --output-dir "$1/charts/weir/crds"
@@ -50,7 +51,7 @@ e2e *args:
 dev *args:
     e2e/run --keep "$@"
 
-# Watch Weir refuse a bad manifest and upgrade a real job with its state
+# Watch Weir refuse a bad manifest, hold a bad edit, and upgrade a real job with its state
 demo *args:
     e2e/demo "$@"
 
