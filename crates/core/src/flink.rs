@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
 use weir_api::{FlinkVersion, JobState, SavepointFormat};
 
 use crate::config::FlinkConfig;
@@ -58,6 +59,23 @@ pub struct Tasks {
     pub scheduled: u32,
     pub running: u32,
     pub finished: u32,
+}
+
+/// Flink's account of one job.
+#[derive(Debug, Deserialize)]
+pub struct JobDetails {
+    #[serde(default)]
+    pub vertices: Vec<Vertex>,
+}
+
+/// A chain of operators. Its id is that of the first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Vertex {
+    pub id: String,
+    pub name: String,
+    pub parallelism: i32,
+    pub max_parallelism: i32,
 }
 
 /// A completed checkpoint or savepoint.

@@ -2,9 +2,13 @@
 
 pub mod config;
 pub mod flink;
+pub mod history;
+pub mod inspection;
 pub mod jar;
+pub mod job_id;
 pub mod protection;
 pub mod record;
+pub mod redact;
 pub mod render;
 pub mod savepoint_path;
 pub mod schedule;

@@ -19,11 +19,11 @@ use tokio::fs::File;
 use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use weir_core::config::{FlinkConfig, MemorySize, settings};
 use weir_core::jar::{Address, AddressError};
+use weir_core::redact;
 
 use self::limits::Limit;
 use self::network::Network;
 pub(crate) use self::stores::is_storage_key;
-use crate::redact;
 
 /// A zip archive that holds nothing but a manifest, uncompressed.
 const EMPTY: &[u8] = include_bytes!("jar/empty.jar");

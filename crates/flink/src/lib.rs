@@ -8,7 +8,6 @@ mod connector;
 mod download;
 mod jar;
 mod pool;
-mod redact;
 mod rest;
 mod tls;
 pub mod zookeeper;

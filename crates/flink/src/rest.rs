@@ -24,12 +24,12 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use weir_core::config::{FlinkConfig, keys, settings};
 use weir_core::flink::RestError;
+use weir_core::redact::Secrets;
 
 pub use self::pods::JobManagerPod;
 use crate::connector::Target;
 use crate::jar::Jar;
 use crate::pool::{Broken, RequestBody};
-use crate::redact::Secrets;
 use crate::{Clients, Route, tls};
 
 const MIB: usize = 1 << 20;

@@ -174,6 +174,11 @@ impl FlinkConfig {
         if self.is_set(&keys::REST_SSL_ENABLED) { &keys::REST_SSL_ENABLED } else { &keys::SSL_ENABLED }
     }
 
+    /// Whether a job's newest checkpoint outlives its cancellation. Weir turns that on unless the user has chosen.
+    pub fn retains_checkpoints(&self) -> bool {
+        self.text(&keys::CHECKPOINT_RETENTION).is_none_or(|it| it.eq_ignore_ascii_case("RETAIN_ON_CANCELLATION"))
+    }
+
     pub fn high_availability(&self) -> HighAvailability {
         let Some((_, kind)) = self.entry(&keys::HA_TYPE) else { return HighAvailability::Off };
         let is = |name: &str| kind.trim().eq_ignore_ascii_case(name);

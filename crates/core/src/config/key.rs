@@ -96,6 +96,15 @@ pub enum Propagation {
     Orphan,
 }
 
+/// What a new stateful resource does about the state of an earlier one of its name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnCreate {
+    #[default]
+    Empty,
+    Ask,
+    Resume,
+}
+
 fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Option<T> {
     choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())).map(|(_, value)| *value)
 }
@@ -130,6 +139,8 @@ config_values! {
         |text| one_of(text, &[("full", Self::Full), ("incremental", Self::Incremental)]);
     Policy, "compatible or adaptive",
         |text| one_of(text, &[("compatible", Self::Compatible), ("adaptive", Self::Adaptive)]);
+    OnCreate, "empty, ask or resume",
+        |text| one_of(text, &[("empty", Self::Empty), ("ask", Self::Ask), ("resume", Self::Resume)]);
     Aggregator, "MAX, AVG or MIN", |text| one_of(text, &[("max", Self::Max), ("avg", Self::Avg), ("min", Self::Min)]);
     Propagation, "Foreground, Background or Orphan", |text| one_of(
         text,

@@ -25,6 +25,9 @@ keys! {
     TOLERABLE_FAILED_CHECKPOINTS: i32 = "execution.checkpointing.tolerable-failed-checkpoints", default "0";
     CHECKPOINT_RETENTION: Option<String> = "execution.checkpointing.externalized-checkpoint-retention";
     RETAINED_CHECKPOINTS: i32 = "execution.checkpointing.num-retained" | "state.checkpoints.num-retained", default "1";
+    CHECKPOINT_PAUSE: Duration = "execution.checkpointing.min-pause", default "0s";
+    CHECKPOINT_SUBDIRECTORY: bool = "execution.checkpointing.create-subdir" | "state.checkpoints.create-subdir",
+        default "true";
     RESULT_EXPIRY: Duration = "rest.async.store-duration", default "5min";
     SAVEPOINT_PATH: Option<String> = "execution.state-recovery.path" | "execution.savepoint.path";
     CLAIM_MODE: Option<String> = "execution.state-recovery.claim-mode" | "execution.savepoint-restore-mode";
@@ -56,6 +59,7 @@ keys! {
     MAIN_CLASS: Option<String> = "$internal.application.main";
     PROGRAM_ARGS: Vec<String> = "$internal.application.program-args";
     PARALLELISM: i32 = "parallelism.default", default "1";
+    MAX_PARALLELISM: i32 = "pipeline.max-parallelism", default "-1";
     PARALLELISM_OVERRIDES: TextMap = "pipeline.jobvertex-parallelism-overrides";
     SLOTS: i32 = "taskmanager.numberOfTaskSlots", default "1";
     SCHEDULER: Option<String> = "jobmanager.scheduler";
@@ -94,6 +98,8 @@ keys! {
     INTERNAL_SERVICE_ANNOTATIONS: TextMap = "kubernetes.internal-service.annotations";
     ENTRYPOINT_ARGS: String = "kubernetes.jobmanager.entrypoint.args";
     ARTIFACTS_DIR: String = "user.artifacts.base-dir", default "/opt/flink/artifacts";
+    ARTIFACT_HEADERS: Option<String> = "user.artifacts.http-headers";
+    ARTIFACTS: Vec<String> = "user.artifacts.artifact-list";
     TASK_MANAGER_TEMPLATE_FILE: Option<String> = "kubernetes.pod-template-file.taskmanager"
         | "kubernetes.pod-template-file.default" | "kubernetes.pod-template-file";
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use weir_api::{CheckpointType, SavepointFormat};
 
 use super::autoscaler::Policy;
-use super::{Key, MemorySize, Propagation, TextMap};
+use super::{Key, MemorySize, OnCreate, Propagation, TextMap};
 
 /// What the key of every setting starts with.
 pub const PREFIX: &str = "kubernetes.operator.";
@@ -124,8 +124,20 @@ settings! {
     Resource RESTART_FAILED_JOB: bool = "job.restart.failed", default "false";
     /// Check that an upgrade can start before the running job is stopped for it.
     Resource PREFLIGHT_ENABLED: bool = "weir.preflight.enabled", default "true";
-    /// How long that check may wait for Kubernetes before the upgrade goes ahead without it.
+    /// How long each stage of that check may take before the upgrade goes ahead without it.
     Resource PREFLIGHT_TIMEOUT: Duration = "weir.preflight.timeout", default "1min";
+    /// Have that check run the job's `main`, without submitting the job, to learn whether its state would fit.
+    Resource PREFLIGHT_RUN_MAIN: bool = "weir.preflight.run-main", default "false";
+    /// Look in storage for the newest snapshot of a job whose restore point is uncertain.
+    Resource RECOVERY_FROM_STORAGE: bool = "weir.recovery.from-storage", default "true";
+    /// What a new stateful resource does about the state of an earlier one of its name: `empty`, `ask` or `resume`.
+    Resource RECOVERY_ON_CREATE: OnCreate = "weir.recovery.on-create", default "empty";
+    /// How long storage must stay unchanged before a new resource resumes from it. Unset, two checkpoint intervals and 20s.
+    Resource RECOVERY_QUIET_PERIOD: Option<Duration> = "weir.recovery.quiet-period";
+    /// How many revisions of a stateful job are kept; 0 for none.
+    Resource HISTORY_LIMIT: usize = "weir.history.limit", default "10";
+    /// How long they are kept once the resource has been deleted.
+    Resource HISTORY_TTL: Duration = "weir.history.ttl", default "30d";
     /// Upgrade without waiting for a savepoint in progress.
     Resource IGNORE_PENDING_SAVEPOINT: bool = "job.upgrade.ignore-pending-savepoint",
         default "false";

@@ -6,6 +6,7 @@ mod conf_file;
 mod effective;
 mod ended;
 mod ingress;
+mod inspection;
 mod mounts;
 pub mod names;
 mod pod;
@@ -23,12 +24,14 @@ use weir_api::{DeploymentMode, FlinkDeploymentSpec, FlinkVersion};
 
 pub use ended::{forbid_start, forbids_start};
 pub use ingress::{IngressTarget, ingress};
+pub use inspection::{InspectionObjects, inspection};
 pub use names::Role;
 pub use preflight::{Rehearsal, TRIAL_COMMAND, TRIAL_LABEL, rehearsals, trial_pods};
 pub use sides::{Colour, copy_metadata, side};
 pub use sizing::MAX_PARALLELISM;
 pub use sizing::{PodSize, job_manager_replicas, parallelism, pod_size, task_manager_replicas};
 pub use submission::submission;
+pub use workloads::USER_LIB;
 
 use crate::config::{FlinkConfig, OperatorConfig, ValueError};
 

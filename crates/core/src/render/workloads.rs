@@ -10,7 +10,8 @@ use super::{API_VERSION, Context, RenderError, Result, Role, names};
 use crate::config::{MemorySize, TextMap, keys, settings};
 
 const POD_IP: &str = "_POD_IP_ADDRESS";
-const USER_LIB: &str = "/opt/flink/usrlib";
+/// Flink gives an application every jar below this folder.
+pub const USER_LIB: &str = "/opt/flink/usrlib";
 
 impl Context<'_> {
     pub(super) fn job_manager(&self, mounts: &Mounts) -> Result<Value> {

@@ -33,6 +33,7 @@ pub use deployment::{deployment, is_cluster_name, renderable};
 pub use file::concern_in_file;
 pub use memory::{TaskManagerMemory, task_manager_memory};
 pub use mistakes::{fatal_to_deployment, fatal_to_session_job};
+pub use release::is_python;
 pub use report::{Problem, Report};
 pub use resources::deprecated_fields;
 pub use session_job::session_job;

@@ -20,7 +20,7 @@ pub(super) fn deployment(check: &mut Check, spec: &FlinkDeploymentSpec) {
     let names_none = is_blank(job.jar_uri.as_deref())
         && is_blank(job.entry_class.as_deref())
         && check.config.text(&keys::JARS).or(check.config.text(&keys::MAIN_CLASS)).is_none();
-    if is_native && names_none && !is_python(check, job) {
+    if is_native && names_none && !is_python(&check.config, job) {
         check.cannot_start("spec.job.jarURI", "is missing, and so is entryClass; name the job's jar or its class");
     }
     arguments(&mut check.report, job, !is_native);

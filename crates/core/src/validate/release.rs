@@ -4,7 +4,7 @@ use weir_api::{DeploymentMode, FlinkDeploymentSpec, FlinkVersion, JobSpec, Upgra
 
 use super::check::Check;
 use super::report::excerpt;
-use crate::config::{autoscaler, is_operator_key, keys};
+use crate::config::{FlinkConfig, autoscaler, is_operator_key, keys};
 use crate::version::{Feature, OLDEST_SUPPORTED, metadata_format};
 
 const PYTHON_CLASSES: [&str; 2] =
@@ -73,7 +73,7 @@ fn overrides(check: &mut Check, version: FlinkVersion) {
 
 /// Flink would refuse the jar only after an upgrade had stopped the job.
 fn application_jar(check: &mut Check, version: FlinkVersion, job: &JobSpec) {
-    if Feature::RemoteApplicationJar.is_in(version) || is_python(check, job) {
+    if Feature::RemoteApplicationJar.is_in(version) || is_python(&check.config, job) {
         return;
     }
     let (field, jars) = match job.jar_uri.as_deref().map(str::trim).filter(|uri| !uri.is_empty()) {
@@ -92,8 +92,8 @@ fn application_jar(check: &mut Check, version: FlinkVersion, job: &JobSpec) {
     }
 }
 
-pub(super) fn is_python(check: &Check, job: &JobSpec) -> bool {
-    let class = job.entry_class.as_deref().map(str::trim).or(check.config.text(&keys::MAIN_CLASS));
+pub fn is_python(config: &FlinkConfig, job: &JobSpec) -> bool {
+    let class = job.entry_class.as_deref().map(str::trim).or(config.text(&keys::MAIN_CLASS));
     let is_flag = |arg: &str| PYTHON_FLAGS.contains(&arg.split_once('=').map_or(arg, |(flag, _)| flag));
     class.is_some_and(|class| PYTHON_CLASSES.contains(&class)) || job.args().iter().any(|arg| is_flag(arg))
 }
@@ -114,7 +114,6 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::config::FlinkConfig;
     use crate::validate::{Problem, Report};
 
     fn spec(version: &str, mut fields: Value) -> FlinkDeploymentSpec {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use weir_api::JobState;
-use weir_core::flink::{Bounds, Job, JobCounters, Requirements, RestError, Tasks};
+use weir_core::flink::{Bounds, Job, JobCounters, JobDetails, Requirements, RestError, Tasks, Vertex};
 
 use super::{Call, Rest, job_path};
 
@@ -59,20 +59,9 @@ impl Rest {
         Ok(self.get::<Reply>(job_path(job, "")).await?.job_type.as_deref() == Some("BATCH"))
     }
 
-    /// The parallelism of each vertex, by its id. Empty until Flink's cache shows the job as set up.
-    pub async fn parallelism(&self, job: &str) -> Result<BTreeMap<String, i32>, RestError> {
-        #[derive(Deserialize)]
-        struct Reply {
-            #[serde(default)]
-            vertices: Vec<Vertex>,
-        }
-        #[derive(Deserialize)]
-        struct Vertex {
-            id: String,
-            parallelism: i32,
-        }
-        let reply: Reply = self.get_large(job_path(job, "")).await?;
-        Ok(reply.vertices.into_iter().map(|vertex| (vertex.id, vertex.parallelism)).collect())
+    /// Empty until Flink's cache shows the job as set up.
+    pub async fn vertices(&self, job: &str) -> Result<Vec<Vertex>, RestError> {
+        Ok(self.get_large::<JobDetails>(job_path(job, "")).await?.vertices)
     }
 
     pub(super) async fn listed(&self, job: &str) -> Result<Listed, RestError> {

@@ -8,12 +8,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use weir_core::config::{FlinkConfig, is_operator_key, keys};
 use weir_core::flink::{RestError, Submission, SubmitError};
+use weir_core::redact::Secrets;
 use weir_core::version::Feature;
 
 use super::{Call, Rest, segment, shorten};
 use crate::Download;
 use crate::jar::{Jar, is_storage_key};
-use crate::redact::Secrets;
 
 /// An upload has as long as any call, and a second more for each of these.
 const SLOWEST_BYTES_PER_SECOND: u64 = 1 << 20;
@@ -51,7 +51,7 @@ impl Rest {
         let run = Call {
             body: Some(run_request(submission, operator)),
             timeout: self.submission_timeout,
-            secrets: Secrets::of(submission),
+            secrets: Secrets::of(&submission.config, &submission.args),
             ..self.call(Method::POST, format!("{path}/run"))
         };
         let outcome = self.send::<Started>(run).await;

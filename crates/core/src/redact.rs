@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use url::Url;
-use weir_core::config::settings;
-use weir_core::flink::Submission;
+
+use crate::config::{FlinkConfig, settings};
 
 const HIDDEN: &str = "***";
 /// A shorter value would match ordinary words and numbers.
@@ -29,13 +29,12 @@ static URI: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)([a-z][a-z0-9]*)://([^\s/?]*@)?([^\s?]*)(\?\S*)?").expect("the pattern is tested")
 });
 
-/// The values that a submission holds under a name that sounds secret, longest first.
+/// The values that a job's configuration and arguments hold under a name that sounds secret, longest first.
 #[derive(Clone, Default)]
-pub(crate) struct Secrets(Vec<String>);
+pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    pub fn of(submission: &Submission) -> Self {
-        let Submission { config, args, .. } = submission;
+    pub fn of(config: &FlinkConfig, args: &[String]) -> Self {
         let args = args.iter().map(String::as_str);
         let flags = args.clone().zip(args.clone().skip(1)).filter(|(flag, _)| flag.starts_with('-'));
         let named = config.iter().chain(flags).chain(args.filter_map(|arg| arg.split_once('=')));
@@ -61,10 +60,16 @@ impl Secrets {
 }
 
 /// A jar's address, fit to show.
-pub(crate) fn uri(text: &str) -> String {
+pub fn uri(text: &str) -> String {
     let Ok(mut url) = Url::parse(text) else { return "the jar".into() };
     url.set_fragment(None);
     Secrets::default().hide(url.as_str()).chars().take(MAX_URI).collect()
+}
+
+/// A regular expression for the names of variables that sound secret, such as `AWS_ACCESS_KEY_ID`.
+pub(crate) fn secret_name_pattern() -> String {
+    let words = SECRET_WORDS.map(|word| word.chars().map(String::from).collect::<Vec<_>>().join("_?"));
+    format!("(?i:.*({}).*)", words.join("|"))
 }
 
 fn sounds_secret(name: &str) -> bool {
