@@ -42,7 +42,12 @@ pub fn run(group: &Group, dump: &Dump, operator: &Arc<OperatorConfig>, now: Time
         dry_run.world.now = dry_run.world.now.checked_add(pause).unwrap_or(Timestamp::MAX);
     }
     let outcomes = dry_run.outcomes(group).into_iter();
-    outcomes.map(|outcome| Forecast { assumptions: dry_run.world.assumptions.clone(), ..outcome.forecast() }).collect()
+    let complete = |forecast: Forecast| {
+        let inspections = dry_run.world.inspections.get(&(forecast.kind.into(), forecast.name.clone()));
+        let (inspection, warnings) = inspections.map(|it| (it.first.clone(), it.warnings.clone())).unwrap_or_default();
+        Forecast { assumptions: dry_run.world.assumptions.clone(), inspection, warnings, ..forecast }
+    };
+    outcomes.map(Outcome::forecast).map(complete).collect()
 }
 
 fn is_ready(conditions: Option<&Option<Vec<Condition>>>) -> bool {
@@ -81,6 +86,7 @@ impl<'a> DryRun<'a> {
             clusters,
             ingresses: BTreeMap::new(),
             autoscaler_states: BTreeMap::new(),
+            inspections: BTreeMap::new(),
             changed: false,
             switched: false,
             assumptions: BTreeSet::new(),

@@ -2,7 +2,9 @@
 
 use weir_api::JobState;
 use weir_core::config::{FlinkConfig, keys};
-use weir_core::flink::{Bounds, Checkpointing, Checkpoints, Job, Operation, Requirements, RestError, Snapshot, Tasks};
+use weir_core::flink::{
+    Bounds, Checkpointing, Checkpoints, Job, Operation, Requirements, RestError, Snapshot, Tasks, Vertex,
+};
 
 use crate::Origin;
 use weir_plan::HA_PLACEHOLDER;
@@ -72,7 +74,7 @@ impl Run {
     fn checkpoints(&self, config: &FlinkConfig, now: Millis) -> Checkpoints {
         let snapshot =
             |id, path: &str, discarded| Snapshot { id, path: Some(path.into()), time: now, size: 0, discarded };
-        let discarded = self.job.state == JobState::Canceled && !is_retained(config);
+        let discarded = self.job.state == JobState::Canceled && !config.retains_checkpoints();
         Checkpoints {
             completed: self.checkpointed.then(|| snapshot(1, LAST_CHECKPOINT, discarded)),
             savepoint: (self.saved && self.job.state == JobState::Finished).then(|| snapshot(2, NEW_SAVEPOINT, false)),
@@ -87,11 +89,6 @@ impl Run {
         let known = || config.get(&keys::PARALLELISM_OVERRIDES).into_iter().filter_map(bounds).collect();
         self.requirements.get_or_insert_with(known).clone()
     }
-}
-
-/// Weir turns retention on unless the user has chosen.
-fn is_retained(config: &FlinkConfig) -> bool {
-    config.text(&keys::CHECKPOINT_RETENTION).is_none_or(|choice| choice.eq_ignore_ascii_case("RETAIN_ON_CANCELLATION"))
 }
 
 /// `run` is `None` for a JobManager that does not have the job.
@@ -112,12 +109,14 @@ pub fn answer(
             FlinkAnswer::Checkpoints(run?.checkpoints(config, now))
         }
         FlinkQuery::Checkpointing(_) => {
-            let checkpointing = Checkpointing { interval: Some(1000), retained_on_cancel: is_retained(config) };
+            let checkpointing =
+                Checkpointing { interval: Some(1000), retained_on_cancel: config.retains_checkpoints() };
             FlinkAnswer::Checkpointing(run.map(|_| checkpointing)?)
         }
         FlinkQuery::Requirements(_) => FlinkAnswer::Requirements(Some(run?.requirements(config))),
-        FlinkQuery::Parallelism(_) => {
-            FlinkAnswer::Parallelism(run?.requirements(config).into_iter().map(|(id, it)| (id, it.upper)).collect())
+        FlinkQuery::Vertices(_) => {
+            let vertex = |(id, bounds): (String, Bounds)| Vertex { id, parallelism: bounds.upper, ..Vertex::default() };
+            FlinkAnswer::Vertices(run?.requirements(config).into_iter().map(vertex).collect())
         }
         FlinkQuery::Savepoint { .. } => FlinkAnswer::Savepoint(if run?.saved {
             Operation::Completed(NEW_SAVEPOINT.into())

@@ -5,7 +5,7 @@
 //!
 //! - Flink would say of each job what its status says, and a running job completes checkpoints, though a session
 //!   job must show [a sign of them](takes_checkpoints) to outlive its cluster;
-//! - savepoints, the checks before an upgrade and new clusters all work;
+//! - savepoints, new clusters and, unless the dump has [`Findings`], the checks before an upgrade all work;
 //! - the autoscaler makes no new decision meanwhile.
 //!
 //! What else it had to assume, for lack of objects in the dump, is in [`Forecast::assumptions`].
@@ -14,11 +14,12 @@ mod cluster;
 mod dry_run;
 mod flink;
 mod group;
+mod inspections;
 mod outcome;
 mod position;
 mod world;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -26,6 +27,8 @@ use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::ConfigMap;
 use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob};
 use weir_core::config::OperatorConfig;
+use weir_core::flink::{Release, Vertex};
+use weir_core::inspection::{Inspection, Report};
 
 use self::group::Group;
 pub use self::position::takes_checkpoints;
@@ -40,9 +43,21 @@ pub struct Dump {
     pub workloads: Option<Vec<Deployment>>,
     /// Those of high availability and of the autoscaler, likewise.
     pub config_maps: Option<Vec<ConfigMap>>,
+    /// By the kind and name of a resource. One that has none is taken to pass its checks.
+    pub findings: BTreeMap<(String, String), Findings>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What has really been found out for one resource's checks.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// What Flink says of the job that runs.
+    pub release: Option<Release>,
+    pub vertices: Vec<Vertex>,
+    /// That of the inspection which an earlier forecast asked for, or why it has none.
+    pub report: Option<Result<Arc<Report>, String>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
     pub kind: &'static str,
     pub name: String,
@@ -59,6 +74,10 @@ pub struct Forecast {
     pub obstacle: Option<String>,
     /// Each completes "this assumes that ...".
     pub assumptions: BTreeSet<&'static str>,
+    /// The first that the operator would run for it.
+    pub inspection: Option<Arc<Inspection>>,
+    /// What its check would warn of and let through.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -66,6 +66,8 @@ impl Outcome<'_> {
             fields: edits.fields,
             obstacle: ready.and_then(|ready| standing.or(ready.message.clone())),
             assumptions: BTreeSet::new(),
+            inspection: None,
+            warnings: Vec::new(),
         }
     }
 }

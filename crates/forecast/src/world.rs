@@ -9,20 +9,24 @@ use jiff::tz::TimeZone;
 use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::api::networking::v1::Ingress;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
-use weir_api::FlinkDeployment;
+use weir_api::{FlinkDeployment, JobKind};
 use weir_core::config::OperatorConfig;
 use weir_core::flink::HaContents;
+use weir_core::history::Subject;
+use weir_core::inspection::Report;
 use weir_core::render::{Role, names};
 
 use crate::cluster::{Cluster, OWN};
-use crate::{Dump, Origin, flink};
+use crate::inspections::Inspections;
+use crate::{Dump, Findings, Origin, flink};
 use weir_plan::objects::{Guest, Log, Neighbours, TrialPod, TrialState};
 use weir_plan::reason::Reason;
-use weir_plan::{Answer, Event, Fault, FlinkStep, Query, Step, Uptime, World};
+use weir_plan::{Answer, Event, Fault, FlinkAnswer, FlinkQuery, FlinkStep, Query, Step, Uptime, World};
 
 const WORKLOADS: &str = "the cluster's Deployments are as its status says";
 const METADATA: &str = "the high-availability metadata holds the job's last checkpoint";
 const DECISION: &str = "the autoscaler's last decision is the one that runs";
+const STORAGE: &str = "storage has no state of the job that its status does not name";
 const UNCHECKPOINTED: &str = "a session job with no interval and no checkpoint on record takes no checkpoints";
 
 pub struct FakeWorld<'a> {
@@ -33,6 +37,8 @@ pub struct FakeWorld<'a> {
     pub clusters: BTreeMap<String, Cluster>,
     pub ingresses: BTreeMap<String, Box<Ingress>>,
     pub autoscaler_states: BTreeMap<String, Box<ConfigMap>>,
+    /// By the kind and name of their resource.
+    pub inspections: BTreeMap<(String, String), Inspections>,
     /// Something has been written since this was last cleared.
     pub changed: bool,
     pub switched: bool,
@@ -49,7 +55,32 @@ pub struct View<'s, 'a, Status> {
     pub host: Option<String>,
 }
 
-impl<Status> View<'_, '_, Status> {
+impl<'a, Status> View<'_, 'a, Status> {
+    fn key(&self) -> (String, String) {
+        let kind = if self.host.is_some() { JobKind::FlinkSessionJob } else { JobKind::FlinkDeployment };
+        let subject = Subject::of_resource(kind.as_str(), self.meta);
+        (subject.kind.into(), subject.name.into())
+    }
+
+    fn inspections(&mut self) -> &mut Inspections {
+        let key = self.key();
+        self.world.inspections.entry(key).or_default()
+    }
+
+    fn findings(&self) -> Option<&'a Findings> {
+        self.world.dump.findings.get(&self.key())
+    }
+
+    fn report(&mut self, pod: &str) -> Arc<Report> {
+        if let Some(Ok(report)) = self.findings().and_then(|findings| findings.report.clone()) {
+            return report;
+        }
+        let report = self.inspections().blank_report(pod);
+        let has_searched = report.graph.is_none() && !report.searches.is_empty();
+        self.world.assumptions.extend(has_searched.then_some(STORAGE));
+        report.into()
+    }
+
     fn name(&self) -> String {
         self.meta.name.clone().unwrap_or_default()
     }
@@ -149,6 +180,25 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
             Query::AutoscalerState => Answer::AutoscalerState(self.world.autoscaler_state(&name)),
             Query::DryRun(_) => Answer::DryRun(Vec::new()),
             Query::TrialPods => Answer::TrialPods(self.cluster().trial_pods.clone()),
+            Query::Inspections => {
+                let failure = self.findings().and_then(|findings| findings.report.as_ref()?.as_ref().err());
+                Answer::Inspections(self.inspections().pods(failure))
+            }
+            Query::Report { pod } => Answer::Report(Some(Ok(self.report(pod)))),
+            // Writing one would change nothing for the job.
+            Query::History(_) => Answer::History(Err(Fault::Refused(String::new()))),
+            Query::Flink(_, FlinkQuery::Release)
+                if let Some(release) = self.findings().and_then(|it| it.release.clone()) =>
+            {
+                Answer::Flink(Ok(FlinkAnswer::Release(release)))
+            }
+            // They are those of the job that ran at first.
+            Query::Flink(_, FlinkQuery::Vertices(_))
+                if let Some(findings) = self.findings().filter(|it| !it.vertices.is_empty())
+                    && self.cluster().history(&tenant).starts.is_empty() =>
+            {
+                Answer::Flink(Ok(FlinkAnswer::Vertices(findings.vertices.clone())))
+            }
             Query::Jar { .. } => Answer::Jar(Poll::Ready(Ok(()))),
             Query::Deployment(name) => Answer::Deployment(self.world.side(name)),
             Query::SessionJob(name) => {
@@ -215,6 +265,17 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
                 });
             }
             Step::DeleteTrialPod { name, .. } => self.cluster().trial_pods.retain(|trial_pod| trial_pod.name != *name),
+            Step::CreateInspection(inspection) => {
+                let is_repeat = self.inspections().first.is_some();
+                self.inspections().create(inspection);
+                if is_repeat {
+                    return Ok(());
+                }
+            }
+            Step::DeleteInspection { name, .. } => {
+                self.inspections().running.retain(|inspection| inspection.name != *name);
+                return Ok(());
+            }
             Step::PutSide(side) => self.world.put_side(FlinkDeployment::clone(side)),
             Step::DeleteSide { name, .. } => {
                 let deleted = Some(Time(self.world.now));
@@ -247,6 +308,9 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
         match event.reason {
             Reason::Scaling => self.cluster().history(&tenant).rescaled = true,
             Reason::Switching => self.world.switched = true,
+            Reason::PreflightInconclusive | Reason::StateDiscarded if event.warning && self.findings().is_some() => {
+                self.inspections().warnings.push(event.message.clone());
+            }
             _ => {}
         }
     }

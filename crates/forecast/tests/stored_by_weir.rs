@@ -22,6 +22,7 @@ fn open(text: &str) -> (Dump, Timestamp) {
         blue_greens: from_value(all("FlinkBlueGreenDeployment")).unwrap(),
         workloads: from_value(all("Deployment")).unwrap(),
         config_maps: from_value(all("ConfigMap")).unwrap(),
+        ..Dump::default()
     };
     let recorded =
         items.iter().filter_map(|it| it["status"]["reconciliationStatus"]["reconciliationTimestamp"].as_i64());

@@ -3,6 +3,7 @@
 mod blue_green;
 mod canary;
 mod cluster;
+mod collector;
 mod controller;
 mod controllers;
 mod deployment;

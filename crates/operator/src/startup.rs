@@ -15,9 +15,9 @@ use crate::controller::{Inbox, Limits};
 use crate::controllers::Controllers;
 use crate::deployment::Deployments;
 use crate::election::{self, Terms};
-use crate::related;
 use crate::session_job::SessionJobs;
 use crate::snapshot::Snapshots;
+use crate::{collector, related};
 
 /// Starts the operator. Whatever has started is on `stack`, even if this fails.
 pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
@@ -53,7 +53,7 @@ pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
     let rest = Clients::new(Route::detect(&client));
     stack.push("REST clients", RestClients(rest.clone()));
 
-    let watches = Watches::new(client.clone(), namespaces, supervisor.clone());
+    let watches = Watches::new(client.clone(), namespaces.clone(), supervisor.clone());
     let kinds = Kinds { session_jobs, blue_green, snapshots };
     if !kinds.session_jobs {
         warn!("the FlinkSessionJob CRD is not installed, so no session jobs are run until it is and Weir restarts");
@@ -72,6 +72,7 @@ pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
         limits = limits.under(leadership);
     }
     let canaries = canaries.under(limits.leadership());
+    stack.push("collector", collector::start(client.clone(), namespaces, limits.leadership(), &supervisor));
     let access = Access {
         client,
         config,

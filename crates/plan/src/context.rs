@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use weir_core::config::{ConfigValue, FlinkConfig, Key, settings};
+use weir_core::history::Subject;
+use weir_core::job_id;
 use weir_core::render::Owner;
 
 use crate::engine::{Facts, Flink, Retries};
@@ -22,6 +24,8 @@ pub enum Deletion {
 
 pub struct Context<'a, S> {
     pub owner: &'a Owner,
+    /// Whose state the job has: the resource's own or, for a side, its parent's.
+    pub subject: Subject<'a>,
     pub generation: i64,
     pub created: Millis,
     /// When a deletion that is carried out was asked for.
@@ -83,16 +87,9 @@ impl<'a, S: Spec> Context<'a, S> {
         self.previous.stall(reasons).filter(|_| !self.is_new_generation() || !self.specs.is_edited())
     }
 
-    /// How the ids of the session jobs of this name begin, whichever resource submitted them.
+    /// How the ids of the jobs of this name begin, whichever resource started them.
     pub fn job_id_prefix(&self) -> String {
-        let name = format!("{}/{}", self.owner.namespace, self.owner.name);
-        format!("{:.12}", uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, name.as_bytes()).simple().to_string())
-    }
-
-    /// Such an id, which sorts after those of earlier runs.
-    pub fn fresh_job_id(&self) -> String {
-        let time = self.now & 0xFFFF_FFFF_FFFF;
-        format!("{}{time:012x}{:08x}", self.job_id_prefix(), self.fresh_id("job").as_fields().0)
+        job_id::prefix(&self.owner.namespace, self.subject.name)
     }
 
     /// An id that is unique to this resource, moment and purpose, so that planning needs no randomness.

@@ -59,7 +59,7 @@ impl Event {
             reason @ (ValidationError | UnsupportedFlinkVersion | PreflightFailed) => (Component::Operator, reason),
             DeletionBlocked => (Component::Operator, CleanupFailed),
             JobFailed | SubmissionFailed => (Component::Job, Error),
-            JobIdChanged => (Component::Job, JobIdChanged),
+            reason @ (JobIdChanged | EarlierState | RunningElsewhere) => (Component::Job, reason),
             JobMissing => (Component::Job, Missing),
             reason => (Component::JobManagerDeployment, reason),
         };

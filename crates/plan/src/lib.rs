@@ -24,6 +24,8 @@ pub mod specs;
 
 mod context;
 
+mod inspection;
+
 mod preflight;
 mod prologue;
 mod reach;

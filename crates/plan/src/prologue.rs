@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{JobStatus, ReconciliationStatus};
 use weir_core::config::settings;
-use weir_core::protection;
 use weir_core::render::Owner;
+use weir_core::{history, protection};
 
 use crate::context::{Context, Deletion};
 use crate::engine::{Facts, Plan, Retries, Step, step_backoff};
@@ -99,6 +99,7 @@ impl<'a, S: Spec> Prologue<'a, S> {
         });
         Context {
             owner: &self.owner,
+            subject: history::Subject::of_resource(S::KIND.as_str(), meta),
             generation: self.specs().basis.generation,
             created: meta.creation_timestamp.as_ref().map_or(0, |time| time.0.as_millisecond()),
             deleted: deleted.filter(|_| deletion != Some(Deletion::Refused)),

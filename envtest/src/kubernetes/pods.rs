@@ -42,12 +42,16 @@ pub(super) fn ready(spec: &Value) -> Value {
 pub(super) fn is_new_trial_pod(pod: &DynamicObject) -> bool {
     let has_workload = pod.owner_references().iter().any(|owner| owner.api_version == "apps/v1");
     let is_flinks = matches!(pod.labels().get("component").map(String::as_str), Some("jobmanager" | "taskmanager"));
-    !has_workload && !is_flinks && pod.data["status"]["containerStatuses"].is_null()
+    !has_workload && !is_flinks && pod.data["status"]["phase"] == "Pending"
 }
 
 /// No image in the test environment holds any command, so one that is pulled fails to start.
-pub(super) fn tried(spec: &Value) -> Value {
-    let containers = statuses(spec, |image| {
+pub(super) fn tried(pod: &DynamicObject) -> Value {
+    // It would be waited for until its log could be read, and here no pod has one.
+    if pod.labels().contains_key("weir.flink.apache.org/inspection") {
+        return json!({ "phase": "Failed", "reason": "NoKubelet" });
+    }
+    let containers = statuses(&pod.data["spec"], |image| {
         let end = json!({ "reason": "StartError", "exitCode": 128, "message": "no such file", "finishedAt": now() });
         json!({ "ready": false, "imageID": image_id(image), "state": { "terminated": end } })
     });

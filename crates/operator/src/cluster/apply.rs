@@ -54,7 +54,11 @@ impl<K: Namespaced> Live<'_, K> {
                 delete(&self.api::<ConfigMap>(), &names::config_map(name), uid, DeleteParams::background()).await
             }
             Step::CreateTrialPod(pod) => self.create_trial_pod(pod).await,
-            Step::DeleteTrialPod { name, uid } => self.delete_trial_pod(name, uid).await,
+            Step::CreateInspection(inspection) => self.create_inspection(inspection).await,
+            Step::DeleteTrialPod { name, uid } | Step::DeleteInspection { name, uid } => {
+                self.delete_pod(name, uid).await
+            }
+            Step::PutHistory(map) => self.put_history(map).await,
             Step::DeleteHa(config) => self.delete_ha(config).await,
             Step::RemoveJobGraphs(config) => self.remove_job_graphs(config).await,
             Step::PutIngress(ingress) => put(&self.api(), &**ingress).await,

@@ -3,6 +3,8 @@
 mod apply;
 mod events;
 mod ha;
+mod history;
+mod inspection;
 mod job_managers;
 mod objects;
 mod observe;
@@ -30,6 +32,7 @@ use weir_flink::Rest;
 use weir_plan::{Answer, Endpoint, Event, Fault, Query, Retries, Step, Uptime, World};
 use weir_runtime::Store;
 
+pub use self::pages::visit_all;
 pub use self::preflight::NextJar;
 use crate::controller::Outcome;
 use crate::dropped::{Dropped, Reported};
@@ -179,7 +182,11 @@ impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<
 
     async fn apply(&mut self, step: &Step) -> Result<(), Fault> {
         debug!("about to {}", step.action());
-        self.carry_out(step).await.inspect_err(|fault| log(step.action(), fault))
+        match self.carry_out(step).await {
+            // That has had its one warning.
+            Err(fault @ Fault::Refused(_)) if matches!(step, Step::PutHistory(_)) => Err(fault),
+            outcome => outcome.inspect_err(|fault| log(step.action(), fault)),
+        }
     }
 
     async fn emit(&mut self, event: &Event) {
@@ -210,6 +217,14 @@ fn code(error: &kube::Error) -> Option<u16> {
 
 fn fault(error: kube::Error) -> Fault {
     if code(&error) == Some(409) { Fault::Conflict } else { Fault::Failed(weir_runtime::describe(&error)) }
+}
+
+/// For a request whose planner has to know whether asking again could help.
+fn refused(error: kube::Error) -> Fault {
+    match code(&error) {
+        Some(400 | 403 | 422) => Fault::Refused(weir_runtime::describe(&error)),
+        _ => fault(error),
+    }
 }
 
 /// For a write to an object that was just seen.

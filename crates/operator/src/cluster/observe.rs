@@ -57,6 +57,9 @@ impl<K: Namespaced> Live<'_, K> {
             }
             Query::DryRun(spec) => Answer::DryRun(self.dry_run(spec).await),
             Query::TrialPods => Answer::TrialPods(self.trial_pods().await?),
+            Query::Inspections => Answer::Inspections(self.inspections().await?),
+            Query::Report { pod } => Answer::Report(self.report(pod).await),
+            Query::History(name) => Answer::History(self.history(name).await),
             Query::Jar { uri, config } => Answer::Jar(self.fetch_jar(uri, config)),
             Query::LastException => Answer::LastException(self.last_exception().await),
             Query::Deployment(name) => Answer::Deployment(self.named(name).await?),
@@ -131,7 +134,7 @@ async fn ask_flink(rest: &Rest, query: &FlinkQuery) -> Result<FlinkAnswer, RestE
         FlinkQuery::Counters(job) => FlinkAnswer::Counters(rest.counters(job).await?),
         FlinkQuery::JobMetrics { job, timeout } => FlinkAnswer::JobMetrics(rest.job_metrics(job, *timeout).await?),
         FlinkQuery::Requirements(job) => FlinkAnswer::Requirements(rest.requirements(job).await?),
-        FlinkQuery::Parallelism(job) => FlinkAnswer::Parallelism(rest.parallelism(job).await?),
+        FlinkQuery::Vertices(job) => FlinkAnswer::Vertices(rest.vertices(job).await?),
         FlinkQuery::Savepoint { job, trigger_id } => {
             FlinkAnswer::Savepoint(rest.savepoint_status(job, trigger_id).await?)
         }

@@ -7,7 +7,7 @@ use super::code;
 const PAGE: u32 = 100;
 
 /// Shows `visit` every object that `list` has. A kind without its CRD has none.
-pub(super) async fn visit_all<O: Clone, Page: Future<Output = kube::Result<ObjectList<O>>>>(
+pub async fn visit_all<O: Clone, Page: Future<Output = kube::Result<ObjectList<O>>>>(
     list: impl Fn(ListParams) -> Page,
     mut visit: impl FnMut(&O),
 ) -> kube::Result<()> {

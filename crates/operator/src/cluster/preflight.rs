@@ -15,7 +15,7 @@ use weir_plan::Fault;
 use weir_plan::objects::{Objection, TrialPod, TrialState};
 
 use super::apply::delete;
-use super::{Live, Namespaced, code, fault};
+use super::{Live, Namespaced, code, fault, refused};
 
 /// The jar that is being fetched for a generation of a session job. It is kept between reconciles, until it is submitted.
 #[derive(Default)]
@@ -66,14 +66,10 @@ impl<K: Namespaced> Live<'_, K> {
 
     pub(super) async fn create_trial_pod(&self, pod: &Value) -> Result<(), Fault> {
         let (api, pod) = self.dynamic(pod.clone())?;
-        let Err(error) = api.create(&PostParams::default(), &pod).await else { return Ok(()) };
-        Err(match code(&error) {
-            Some(400 | 403 | 422) => Fault::Refused(weir_runtime::describe(&error)),
-            _ => fault(error),
-        })
+        api.create(&PostParams::default(), &pod).await.map(drop).map_err(refused)
     }
 
-    pub(super) async fn delete_trial_pod(&self, name: &str, uid: &str) -> Result<(), Fault> {
+    pub(super) async fn delete_pod(&self, name: &str, uid: &str) -> Result<(), Fault> {
         delete(&self.api::<Pod>(), name, uid, DeleteParams::background().grace_period(0)).await
     }
 

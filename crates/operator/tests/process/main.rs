@@ -10,11 +10,12 @@ use weir_runtime::testing::{ApiServer, eventually, http_get, kubeconfig};
 use self::operator::Operator;
 
 const DEPLOYMENTS: &str = "flinkdeployments";
-const CLOSE_ORDER: [&str; 18] = [
+const CLOSE_ORDER: [&str; 19] = [
     "FlinkStateSnapshot controller",
     "FlinkBlueGreenDeployment controller",
     "FlinkSessionJob controller",
     "FlinkDeployment controller",
+    "collector",
     "Ingress watch",
     "ConfigMap watch",
     "Service watch",

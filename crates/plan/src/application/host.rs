@@ -1,5 +1,7 @@
 //! The job's own cluster, as its host.
 
+use std::sync::Arc;
+
 use weir_api::{DeploymentMode, FlinkDeploymentSpec, FlinkDeploymentStatus};
 use weir_core::config::{OperatorConfig, keys};
 use weir_core::render::{self, Role};
@@ -80,6 +82,10 @@ impl Host<FlinkDeploymentSpec> for Application<'_> {
         trial_pods::check(self.ctx, self.operator, target, preflight)
     }
 
+    fn cluster_spec(&self, target: Target) -> Option<Arc<FlinkDeploymentSpec>> {
+        Some(self.ctx.specs[target].spec.clone())
+    }
+
     fn shut_down(&self, job: &Job) -> Ask<Option<Wait>> {
         self.teardown(job).shut_down_job_manager()
     }
@@ -113,7 +119,7 @@ impl Host<FlinkDeploymentSpec> for Application<'_> {
         // its predecessor's.
         let chosen = next.config.text(&keys::JOB_ID).filter(|_| is_first);
         let kept = job.status.job_id.as_deref().filter(|_| !is_first || *from == StoredPoint::Unresolved);
-        let job_id = chosen.or(kept).map_or_else(|| ctx.fresh_id("job").simple().to_string(), Into::into);
+        let job_id = chosen.or(kept).map_or_else(|| job.next_id(ctx, &next.spec, from), Into::into);
 
         let launch = launch::current(ctx, &job.state);
         let create =

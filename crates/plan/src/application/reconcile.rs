@@ -77,6 +77,7 @@ fn inheritance(ctx: &ClusterContext, job: &Job) -> Ask<Option<Readiness>> {
     if !is_unlaunched
         || desired.spec.is_suspended()
         || !starts_empty
+        || (job.state.phase == Phase::New && job::searches_on_create(ctx))
         || job_manager(ctx)?.is_some_and(|it| !it.deleting)
     {
         return Ok(None);

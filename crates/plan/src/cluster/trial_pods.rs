@@ -96,7 +96,7 @@ fn try_pods(ctx: &ClusterContext, preflight: Preflight, wanted: &[Arc<Value>], o
         return Ok(preflight.attempt(check));
     }
     let effects = effects.into_iter().fold(Effects::none().best_effort(strays.map(deletion)), Effects::and);
-    Ok(Attempt { check, preflight, effects, trial_pods: TrialPods::Wanted })
+    Ok(Attempt { effects, trial_pods: TrialPods::Wanted, ..preflight.attempt(check) })
 }
 
 fn try_pod(ctx: &ClusterContext, wanted: &Arc<Value>, pod: Option<&TrialPod>, lifetime: Duration) -> (Trial, Effects) {

@@ -170,6 +170,7 @@ impl Planner for DeploymentPlanner<'_> {
             let (memory, effects) = repair::check(ctx, &job.state, &done.cluster, launch, start)?;
             (done.cluster.memory.repair, done.draft) = (memory, done.draft.and(effects));
         }
+        done.draft = job::tidy(ctx, done.draft, &done.readiness)?;
         let (has_trial_pods, effects) =
             trial_pods::sweep(ctx, status::has_trial_pods(self.status), done.draft.trial_pods)?;
         Ok(self.conclude(ctx, Reconciled { draft: done.draft.and(effects), ..done }, has_trial_pods))

@@ -10,11 +10,13 @@ use k8s_openapi::api::networking::v1::Ingress;
 use weir_api::{FlinkDeployment, FlinkDeploymentSpec, FlinkSessionJob, FlinkStateSnapshot};
 use weir_core::config::FlinkConfig;
 use weir_core::flink::HaContents;
+use weir_core::inspection::Report;
 use weir_core::render::Role;
 
+use super::fault::Fault;
 use super::ha_store::HaStore;
 use super::query::{Answer, FlinkQuery, Query};
-use crate::objects::{Configuration, Guest, Log, Neighbours, Objection, Pod, TrialPod, Workload};
+use crate::objects::{Configuration, Guest, InspectionPod, Log, Neighbours, Objection, Pod, TrialPod, Workload};
 use crate::time::Uptime;
 
 /// An answer, or the query that must be answered first.
@@ -143,6 +145,18 @@ impl Facts {
 
     pub(crate) fn trial_pods(&self) -> Ask<&[TrialPod]> {
         answer!(self, Query::TrialPods, TrialPods).map(Vec::as_slice)
+    }
+
+    pub(crate) fn inspections(&self) -> Ask<&[InspectionPod]> {
+        answer!(self, Query::Inspections, Inspections).map(Vec::as_slice)
+    }
+
+    pub(crate) fn report(&self, pod: &str) -> Ask<Option<&Result<Arc<Report>, String>>> {
+        answer!(self, Query::Report { pod: pod.into() }, Report).map(Option::as_ref)
+    }
+
+    pub(crate) fn history(&self, name: &str) -> Ask<Result<Option<&ConfigMap>, &Fault>> {
+        Ok(answer!(self, Query::History(name.into()), History)?.as_ref().map(Option::as_deref))
     }
 
     pub(crate) fn jar(&self, uri: &str, config: &FlinkConfig) -> Ask<&Poll<Result<(), String>>> {

@@ -1,12 +1,11 @@
 //! One cluster's REST API, as a planner sees it: the answers so far, and steps addressed to it.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use weir_core::config::FlinkConfig;
 use weir_core::flink::{
     Checkpointing, Checkpoints, Exception, Failure, Job, JobCounters, JobMetrics, Operation, Release, Requirements,
-    RestError,
+    RestError, Vertex,
 };
 
 use super::facts::{Ask, Facts};
@@ -86,8 +85,8 @@ impl<'a> Flink<'a> {
         reply!(self, FlinkQuery::Requirements(job.into()), Requirements)
     }
 
-    pub fn parallelism(self, job: &str) -> Reply<'a, BTreeMap<String, i32>> {
-        reply!(self, FlinkQuery::Parallelism(job.into()), Parallelism)
+    pub fn vertices(self, job: &str) -> Reply<'a, Vec<Vertex>> {
+        reply!(self, FlinkQuery::Vertices(job.into()), Vertices)
     }
 
     pub fn metrics(self, job: &str, timeout: Option<Duration>) -> Reply<'a, JobMetrics> {

@@ -2,6 +2,7 @@
 
 mod effects;
 mod facts;
+mod fault;
 mod flink;
 mod ha_store;
 mod intervals;
@@ -13,10 +14,11 @@ mod step;
 pub(crate) use self::effects::{Effects, Wait};
 pub(crate) use self::facts::ReadWindow;
 pub use self::facts::{Ask, Facts};
+pub use self::fault::Fault;
 pub(crate) use self::flink::Flink;
 pub use self::ha_store::HaStore;
 pub(crate) use self::intervals::{FAST_POLL, backoff, poll_interval, step_backoff};
 pub use self::query::{Answer, Endpoint, FlinkAnswer, FlinkQuery, Query};
 pub use self::reconcile::{Plan, Planner, World, reconcile};
-pub use self::retries::{Fault, Retries};
+pub use self::retries::Retries;
 pub use self::step::{Blueprint, FlinkStep, Step, StepKind};

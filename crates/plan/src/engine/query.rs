@@ -1,6 +1,5 @@
 //! What a planner can ask, and what it can be told.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
@@ -12,12 +11,14 @@ use weir_api::{FlinkDeployment, FlinkDeploymentSpec, FlinkSessionJob, FlinkState
 use weir_core::config::FlinkConfig;
 use weir_core::flink::{
     Checkpointing, Checkpoints, Exception, Failure, HaContents, Job, JobCounters, JobMetrics, Operation, Release,
-    Requirements, RestError,
+    Requirements, RestError, Vertex,
 };
+use weir_core::inspection::Report;
 use weir_core::render::Role;
 
+use super::fault::Fault;
 use super::ha_store::HaStore;
-use crate::objects::{Configuration, Guest, Log, Neighbours, Objection, Pod, TrialPod, Workload};
+use crate::objects::{Configuration, Guest, InspectionPod, Log, Neighbours, Objection, Pod, TrialPod, Workload};
 
 /// One thing to read, live, about the resource's cluster. Its [`Answer`] has the same name.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +49,12 @@ pub enum Query {
     /// A server-side dry run of this spec's objects.
     DryRun(Arc<FlinkDeploymentSpec>),
     TrialPods,
+    Inspections,
+    Report {
+        pod: String,
+    },
+    /// The ConfigMap of this name.
+    History(String),
     /// Has a session job's jar fetched in the background, unless that has begun.
     Jar {
         uri: String,
@@ -89,6 +96,12 @@ pub enum Answer {
     DryRun(Vec<Objection>),
     /// The resource's trial pods that are not being deleted.
     TrialPods(Vec<TrialPod>),
+    /// The pods of the resource's inspections that are not being deleted.
+    Inspections(Vec<InspectionPod>),
+    /// The one in the pod's log, or why that has none. Unlike elsewhere, `None` means that the log is not to be had.
+    Report(Option<Result<Arc<Report>, String>>),
+    /// Nothing waits for it, so its failure is an answer too.
+    History(Result<Option<Box<ConfigMap>>, Fault>),
     Jar(Poll<Result<(), String>>),
     Deployment(Option<Arc<FlinkDeployment>>),
     SessionJob(Option<Arc<FlinkSessionJob>>),
@@ -122,7 +135,7 @@ pub enum FlinkQuery {
     Checkpointing(String),
     Counters(String),
     Requirements(String),
-    Parallelism(String),
+    Vertices(String),
     JobMetrics {
         job: String,
         timeout: Option<Duration>,
@@ -155,8 +168,8 @@ pub enum FlinkAnswer {
     Counters(JobCounters),
     /// `None` if the job's scheduler has no such thing.
     Requirements(Option<Requirements>),
-    /// By vertex id. Empty until the job has been set up.
-    Parallelism(BTreeMap<String, i32>),
+    /// Empty until the job has been set up.
+    Vertices(Vec<Vertex>),
     JobMetrics(JobMetrics),
     Savepoint(Operation<String>),
     Checkpoint(Operation<i64>),

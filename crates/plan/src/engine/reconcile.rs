@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::effects::Effects;
 use super::facts::{Ask, Facts};
+use super::fault::Fault;
 use super::query::{Answer, Query};
-use super::retries::{FailedStep, Fault, Retries};
+use super::retries::{FailedStep, Retries};
 use super::step::Step;
 use crate::event::Event;
 use crate::time::Uptime;

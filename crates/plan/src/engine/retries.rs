@@ -1,21 +1,9 @@
 //! Which of a resource's writes are failing, and how often each has.
 
+use super::fault::Fault;
 use super::step::{Step, StepKind};
 use crate::reason::one_line;
 use crate::time::Uptime;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    /// Something changed since it was read. The next reconcile sees what.
-    #[error("it changed in the meantime")]
-    Conflict,
-    /// The request was not carried out, and will not be.
-    #[error("{0}")]
-    Refused(String),
-    /// The request may or may not have been carried out.
-    #[error("{0}")]
-    Failed(String),
-}
 
 /// How the last reconcile's requests went. A step that it did not plan is forgotten.
 #[derive(Clone, Debug, Default)]

@@ -9,6 +9,7 @@ use serde_json::Value;
 use weir_api::{CheckpointType, FlinkDeployment, FlinkDeploymentSpec, FlinkStateSnapshot};
 use weir_core::config::FlinkConfig;
 use weir_core::flink::{Requirements, SavepointRequest, Submission};
+use weir_core::inspection::Inspection;
 use weir_core::render::{Launch, Role};
 
 use super::query::Endpoint;
@@ -54,6 +55,14 @@ pub enum Step {
         name: String,
         uid: String,
     },
+    /// Its pod, and then the files that the pod mounts.
+    CreateInspection(Arc<Inspection>),
+    DeleteInspection {
+        name: String,
+        uid: String,
+    },
+    /// Creates the ConfigMap or, if it has a resource version, replaces it.
+    PutHistory(Box<ConfigMap>),
     DeleteHa(FlinkConfig),
     RemoveJobGraphs(FlinkConfig),
     /// Creates the Ingress or, if it has a resource version, replaces it.
@@ -133,6 +142,9 @@ impl Step {
             Self::DeleteConfigMap { .. } => StepKind::DeleteConfigMap,
             Self::CreateTrialPod(_) => StepKind::CreateTrialPod,
             Self::DeleteTrialPod { .. } => StepKind::DeleteTrialPod,
+            Self::CreateInspection(_) => StepKind::CreateInspection,
+            Self::DeleteInspection { .. } => StepKind::DeleteInspection,
+            Self::PutHistory(_) => StepKind::PutHistory,
             Self::DeleteHa(_) => StepKind::DeleteHa,
             Self::RemoveJobGraphs(_) => StepKind::RemoveJobGraphs,
             Self::PutIngress(_) => StepKind::PutIngress,
@@ -158,11 +170,13 @@ impl Step {
         match self {
             Self::CreateDependents { job_manager_uid, .. } => Some(job_manager_uid),
             Self::CreateTrialPod(pod) => pod["metadata"]["name"].as_str(),
+            Self::CreateInspection(inspection) => Some(&inspection.name),
             Self::PutSide(side) => side.metadata.name.as_deref(),
             Self::CreateSnapshot(snapshot) => snapshot.metadata.name.as_deref(),
-            Self::DeleteTrialPod { name, .. } | Self::DeleteSide { name, .. } | Self::DeleteSnapshot { name, .. } => {
-                Some(name)
-            }
+            Self::DeleteTrialPod { name, .. }
+            | Self::DeleteInspection { name, .. }
+            | Self::DeleteSide { name, .. }
+            | Self::DeleteSnapshot { name, .. } => Some(name),
             Self::Flink(_, FlinkStep::Dispose { path }) => Some(path),
             _ => None,
         }
@@ -189,6 +203,9 @@ pub enum StepKind {
     DeleteConfigMap,
     CreateTrialPod,
     DeleteTrialPod,
+    CreateInspection,
+    DeleteInspection,
+    PutHistory,
     DeleteHa,
     RemoveJobGraphs,
     PutIngress,
@@ -225,6 +242,9 @@ impl StepKind {
             Self::DeleteConfigMap => "delete the old cluster's ConfigMap",
             Self::CreateTrialPod => "create a trial pod",
             Self::DeleteTrialPod => "delete a trial pod",
+            Self::CreateInspection => "create an inspection's pod",
+            Self::DeleteInspection => "delete an inspection's pod",
+            Self::PutHistory => "store the job's history",
             Self::DeleteHa => "delete the high-availability metadata",
             Self::RemoveJobGraphs => "remove the stored job graph",
             Self::PutIngress => "write the Ingress",

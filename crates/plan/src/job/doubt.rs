@@ -40,11 +40,20 @@ pub enum HaProblem {
 
 /// Stalls, and names the edit that goes on from the newest restore point seen.
 pub fn unknown_restore_point<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, doubt: Doubt) -> Readiness {
-    uncertain(ctx, job, doubt, "")
+    stall(ctx, job, doubt, "", "")
+}
+
+/// The same, with sentences that say what has come of a search of storage.
+pub fn searched_in_vain<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, doubt: Doubt, search: &str) -> Readiness {
+    stall(ctx, job, doubt, "", &format!(" {search}"))
 }
 
 /// `how` is how the run stands.
 pub fn uncertain<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, doubt: Doubt, how: &str) -> Readiness {
+    stall(ctx, job, doubt, how, "")
+}
+
+fn stall<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, doubt: Doubt, how: &str, search: &str) -> Readiness {
     let why = match doubt {
         Doubt::Ended(None) => "the job has ended, and Flink names no checkpoint that it kept".into(),
         Doubt::Ended(Some(mismatch)) => format!("the job has ended, and {}", HaProblem::Mismatch(mismatch).words()),
@@ -93,7 +102,7 @@ pub fn uncertain<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, doubt: Doubt, how
         Some(_) => String::new(),
         None => format!(" {resume}. To start empty instead, set spec.job.upgradeMode to stateless{restart}."),
     };
-    Readiness::stalled(reason, format!("The job's restore point is uncertain: {why}. {newest}{ways_out}"))
+    Readiness::stalled(reason, format!("The job's restore point is uncertain: {why}. {newest}{search}{ways_out}"))
 }
 
 impl HaProblem {

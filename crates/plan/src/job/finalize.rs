@@ -1,8 +1,11 @@
 //! The job's part in a deletion: it is stopped as the settings ask, and an event says where its state is.
 
+use std::sync::Arc;
+
 use weir_core::config::{keys, settings};
 
 use super::decide::{Decision, Stopped, decide};
+use super::history;
 use super::host::Host;
 use super::known::KnownJob;
 use super::last_point::LastPoint;
@@ -12,7 +15,7 @@ use super::stored_point::StoredPoint;
 use super::transition::Draft;
 use super::view::JobView;
 use crate::context::Context;
-use crate::engine::Ask;
+use crate::engine::{Ask, Effects};
 use crate::event::{Component, Event};
 use crate::reach::Sighting;
 use crate::reason::{Readiness, Reason};
@@ -52,9 +55,20 @@ pub fn resolve_last_point<S: Spec>(ctx: &Context<S>, host: &dyn Host<S>, draft: 
     })
 }
 
-/// The resource is about to go, so only an event can say what its last run has `left`.
-pub fn last_words<S: Spec>(ctx: &Context<S>, host: &dyn Host<S>, job: &KnownJob<S>, left: &StoredPoint) -> Ask<Event> {
+/// The resource is about to go, so only an event and its history can say what its last run has `left`.
+pub fn last_words<S: Spec>(
+    ctx: &Context<S>,
+    host: &dyn Host<S>,
+    job: &KnownJob<S>,
+    left: &StoredPoint,
+) -> Ask<Effects> {
     let last = LastPoint::of(&Observed { ctx, host, job, view: &JobView::GONE }, left)?;
+    let entry = history::of_end(ctx, job, last.clone(), *left == StoredPoint::Empty);
+    let (_, storing) = history::flush(ctx, job.memory.history.iter().cloned().chain(entry.map(Arc::new)).collect())?;
+    Ok(storing.events([last_event(ctx, job, left, last)]))
+}
+
+fn last_event<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, left: &StoredPoint, last: Option<LastPoint>) -> Event {
     // A run that got nowhere may have been sent to a path that does not exist.
     let is_origin = |last: &LastPoint| matches!(job.origin(), StoredPoint::Path(path) if path == last.path);
     let state = match (&last, job.progress.given_up.as_deref()) {
@@ -65,12 +79,12 @@ pub fn last_words<S: Spec>(ctx: &Context<S>, host: &dyn Host<S>, job: &KnownJob<
         (None, _) => "Weir saw no restore point of the job".into(),
     };
     if !keeps_state(ctx) || *left != StoredPoint::Unresolved {
-        return Ok(Event::normal(Component::Operator, Reason::Cleanup, state));
+        return Event::normal(Component::Operator, Reason::Cleanup, state);
     }
     let metadata = if S::OWNS_CLUSTER { ", so any high-availability metadata is kept" } else { "" };
     let directory = ctx.config().text(&keys::SAVEPOINT_DIR).filter(|_| last.is_none_or(|last| !last.is_certain));
     let unseen =
         directory.map(|it| format!(". One that completed unseen would be in {it}, as savepoint-{:.6}-*", job.id()));
     let message = format!("No savepoint could be taken{metadata}. {state}{}", unseen.unwrap_or_default());
-    Ok(Event::warning(Component::Operator, Reason::CleanupFailed, message))
+    Event::warning(Component::Operator, Reason::CleanupFailed, message)
 }

@@ -12,8 +12,9 @@ use weir_api::{
 };
 use weir_core::config::{FlinkConfig, Key, keys, settings};
 use weir_core::flink::{
-    Bounds, Checkpointing, Checkpoints, HaContents, Job, JobCounters, Operation, RestError, Snapshot, Tasks,
+    Bounds, Checkpointing, Checkpoints, HaContents, Job, JobCounters, Operation, RestError, Snapshot, Tasks, Vertex,
 };
+use weir_core::history::Subject;
 use weir_core::render::Owner;
 
 use super::host::{Attempt, Host, Intent, Launching};
@@ -113,6 +114,8 @@ pub enum Given {
     /// The host waits for pods to go.
     PodsRemain,
     PreflightSays(Check),
+    /// It has a cluster to make an inspection's pod like.
+    Inspectable,
     TaskManagersScale(Scaling),
 }
 
@@ -172,6 +175,10 @@ pub fn path(path: &str) -> StoredPoint {
 pub fn checkpoint(age: i64) -> Checkpoints {
     let completed = Snapshot { id: 7, path: Some("/cp/chk-7".into()), time: ago(age), size: 0, discarded: false };
     Checkpoints { completed: Some(completed), ..Checkpoints::default() }
+}
+
+pub fn vertex(parallelism: i32, max_parallelism: i32) -> Vertex {
+    Vertex { id: "a".into(), name: "count".into(), parallelism, max_parallelism }
 }
 
 /// The steps, the events, and in how many seconds the deadline is.
@@ -236,6 +243,7 @@ impl Case {
         for _ in 0..20 {
             let ctx = Context {
                 owner,
+                subject: Subject { kind: S::KIND.as_str(), name: &owner.name },
                 generation: GENERATION,
                 created: ago(3600),
                 deleted: given!(self, Given::Deleted => NOW),
@@ -347,6 +355,8 @@ impl Case {
                 Answer::Ha(contents.map_err(Into::into))
             }
             Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
+            Query::Pods => Answer::Pods(Vec::new()),
+            Query::History(_) => Answer::History(Ok(None)),
             Query::Flink(_, query) if given!(self, Given::FlinkFails(fails) => fails(query)) == Some(true) => {
                 Answer::Flink(Err(RestError::Unreachable("no answer".into())))
             }
@@ -379,6 +389,7 @@ impl Case {
                 FlinkAnswer::Counters(JobCounters { restarts, completed_checkpoints: 0 })
             }
             // Its one vertex runs with a parallelism of 2.
+            FlinkQuery::Vertices(_) => FlinkAnswer::Vertices(vec![vertex(2, 128)]),
             FlinkQuery::Requirements(_) => FlinkAnswer::Requirements(
                 config.text(&keys::SCHEDULER).map(|_| [("a".into(), Bounds { lower: 1, upper: 2 })].into()),
             ),
@@ -463,6 +474,10 @@ impl<S: Spec> Host<S> for FakeHost<'_> {
 
     fn check(&self, _: Target, preflight: Preflight) -> Ask<preflight::Attempt> {
         Ok(preflight.attempt(given!(self.0, Given::PreflightSays(check) => check.clone()).unwrap_or(Check::Passed)))
+    }
+
+    fn cluster_spec(&self, _: Target) -> Option<Arc<FlinkDeploymentSpec>> {
+        given!(self.0, Given::Inspectable => Arc::default())
     }
 
     fn shut_down(&self, job: &KnownJob<S>) -> Ask<Option<Wait>> {

@@ -1,6 +1,10 @@
 //! Where a job runs: on a cluster of its own, or on a session cluster. A host reads facts and builds steps, and changes
 //! nothing.
 
+use std::sync::Arc;
+
+use weir_api::FlinkDeploymentSpec;
+
 use super::health::Health;
 use super::known::KnownJob;
 use super::stored_point::StoredPoint;
@@ -36,6 +40,9 @@ pub trait Host<S> {
 
     /// Tries out what would replace the run, without disturbing it.
     fn check(&self, target: Target, preflight: Preflight) -> Ask<preflight::Attempt>;
+
+    /// The spec of the JobManager that would run `target`, with the job's configuration. `None` if there is none.
+    fn cluster_spec(&self, target: Target) -> Option<Arc<FlinkDeploymentSpec>>;
 
     /// Ends the run without asking for its state: by shutting its JobManager down, if it has its own. `None` once it
     /// is confirmed over.

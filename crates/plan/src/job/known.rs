@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use weir_api::{JobState, JobStatus, UpgradeMode};
+use weir_core::config::{FlinkConfig, keys};
+use weir_core::job_id::{self, Beginning};
 
 use super::memory::{JobMemory, RunMemory};
 use super::progress::{Point, RunProgress, StartupPhase};
 use super::stored_point::{HA_PLACEHOLDER, StoredPoint};
+use crate::context::Context;
 use crate::event::{Component, Event};
 use crate::reason::Reason;
 use crate::state::{Spec, State};
@@ -97,6 +100,27 @@ impl<S: Spec> KnownJob<S> {
     /// The newest restore point that has been seen, which need not be the newest that there is.
     pub fn newest_path(&self) -> Option<&str> {
         self.progress.newest_path().or(self.stored_path().filter(|path| *path != HA_PLACEHOLDER))
+    }
+
+    /// The directory that holds the folder of its checkpoints, if the newest restore point seen is one of those.
+    pub fn own_checkpoints(&self) -> Option<&str> {
+        let (folder, _) = self.progress.newest_path()?.rsplit_once("/chk-")?;
+        folder.strip_suffix(self.id())?.strip_suffix('/')
+    }
+
+    /// A job's code can choose another than its configuration names.
+    pub fn checkpoint_directory<'a>(&'a self, config: &'a FlinkConfig) -> Option<&'a str> {
+        self.own_checkpoints().or(config.text(&keys::CHECKPOINT_DIR))
+    }
+
+    /// The id for a run of `spec` that starts from there.
+    pub fn next_id(&self, ctx: &Context<S>, spec: &S, from: &StoredPoint) -> String {
+        let beginning = match from {
+            StoredPoint::Empty => Beginning::Empty,
+            StoredPoint::Path(_) if *from == StoredPoint::initial(spec) => Beginning::Named,
+            StoredPoint::Path(_) | StoredPoint::Unresolved => Beginning::Continued,
+        };
+        job_id::next(&ctx.job_id_prefix(), self.status.job_id.as_deref(), ctx.now, beginning)
     }
 
     /// What the run started from, as a path if at all possible.

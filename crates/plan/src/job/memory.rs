@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use weir_autoscaler::Gauge;
 use weir_core::flink::{Checkpoints, Failure};
+use weir_core::history::Revision;
 
 use super::health::Health;
 use super::progress::{Point, Watch};
+use crate::inspection::InspectionMemory;
 use crate::preflight::Preflight;
 use crate::specs::ScalingDecision;
 use crate::time::{self, Millis};
@@ -17,7 +19,20 @@ use crate::time::{self, Millis};
 pub struct JobMemory {
     pub snapshots: SnapshotMemory,
     pub autoscaler: AutoscalerMemory,
+    pub inspection: InspectionMemory,
+    /// What has yet to be seen in the stored history.
+    pub history: Vec<Arc<Entry>>,
     pub run: RunMemory,
+}
+
+/// What is to be noted of one run.
+#[derive(Debug)]
+pub struct Entry {
+    pub revision: Revision,
+    /// Otherwise it only completes one that the history has.
+    pub is_revision: bool,
+    /// The resource is being deleted.
+    pub is_last: bool,
 }
 
 /// What holds for one run only.

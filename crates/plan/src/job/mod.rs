@@ -24,9 +24,12 @@ mod observed;
 mod doubt;
 mod last_point;
 
+mod history;
+
 mod describe;
 mod observe;
 mod obstacle;
+mod recovery;
 mod tasks;
 
 mod decide;
@@ -52,7 +55,8 @@ pub use self::memory::{JobMemory, ScalingFigures};
 pub use self::observed::is_disowned;
 pub use self::overrides::is_reactive;
 pub use self::progress::{LISTING_WINDOW, RunProgress, UNSEEN_MARGIN};
-pub use self::reconcile::{carry_out, conclude, consult_autoscaler, reconcile, record};
+pub use self::reconcile::{carry_out, conclude, consult_autoscaler, reconcile, record, tidy};
+pub use self::recovery::searches_on_create;
 pub use self::stored_point::{HA_PLACEHOLDER, StoredPoint};
 pub use self::tasks::snapshots::{Use, may_be_claimed, restore_paths};
 pub use self::transition::Draft;

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use weir_api::UpgradeMode;
 use weir_core::config::keys;
+use weir_core::history::{Ending, Subject};
 use weir_core::validate::earlier_state::{INITIAL_PATH, passed_over};
 
 use super::decide::{Cause, Stopped};
+use super::history;
 use super::known::KnownJob;
 use super::stored_point::StoredPoint;
 use crate::context::Context;
@@ -65,6 +67,24 @@ pub fn of_state<S: Spec>(ctx: &Context<S>, job: &KnownJob<S>, stopped: &Stopped)
 /// For a first start. The webhook says the same, but a tool that applies manifests seldom shows its warnings.
 pub fn of_earlier_state<S: Spec>(ctx: &Context<S>) -> Ask<Option<Event>> {
     let Some(job) = ctx.specs.desired.spec.job() else { return Ok(None) };
+    if !ctx.specs.is_stateless()
+        && StoredPoint::initial(&*ctx.specs.desired.spec) == StoredPoint::Empty
+        && let Ok(Some(history)) = history::read(ctx)?
+        && let Some(Ending { path: Some(path), is_certain, .. }) = history.last_run().and_then(|last| last.ending)
+    {
+        let (Subject { kind, name }, namespace) = (ctx.subject, &ctx.owner.namespace);
+        let later = if is_certain { "" } else { ", or in a later checkpoint that Weir did not see" };
+        let message = format!(
+            "The job starts empty, though an earlier one of its name left state in {path}{later}. To go on from that, run: \
+             kubectl weir restore {}/{name} -n {namespace} --from {path}",
+            kind.to_lowercase()
+        );
+        return Ok(Some(Event::warning(
+            Component::Job,
+            Reason::StateDiscarded,
+            ctx.specs.desired.secrets().hide(&message),
+        )));
+    }
     let snapshots = ctx.facts.snapshots()?.into_iter().flatten().map(Arc::as_ref);
     let passed = passed_over(S::KIND.as_str(), &ctx.owner.name, job, snapshots).filter(|passed| passed.is_certain);
     Ok(passed

@@ -1,22 +1,26 @@
 //! One reconcile of a job: observe, then decide and make the transition until there is something to wait for.
 
-use super::decide::{self, Decision, Hold};
+use std::mem::take;
+use std::sync::Arc;
+
+use super::decide::{self, Decision, Hold, Stopped};
 use super::describe::describe;
 use super::doubt::{Doubt, unknown_restore_point};
 use super::host::Host;
 use super::known::KnownJob;
-use super::notices;
+use super::last_point::LastPoint;
 use super::observe::observe;
 use super::observed::{Observed, ha_mismatch};
 use super::stored_point::StoredPoint;
 use super::tasks::{Proposal, autoscaler, overrides, snapshots};
 use super::transition::{Draft, accept, transition};
 use super::view::JobView;
+use super::{history, notices};
 use crate::context::Context;
 use crate::engine::{Ask, Effects};
 use crate::reach::Sighting;
 use crate::reason::Readiness;
-use crate::specs::Target;
+use crate::specs::{Class, Target};
 use crate::state::{Phase, Spec};
 use crate::summary::{JobFindings, RestorePoints, rollback};
 
@@ -56,6 +60,21 @@ pub fn consult_autoscaler<S: Spec>(ctx: &Context<S>, draft: Draft<S>) -> Ask<(Dr
         Some(proposal) => (accept(draft, proposal), true),
         None => (draft, false),
     })
+}
+
+/// Sees to what nothing waits for: the pods of inspections that are over, and the history.
+pub fn tidy<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, readiness: &Readiness) -> Ask<Draft<S>> {
+    let (inspection, sweeping) = take(&mut draft.job.memory.inspection).sweep(ctx, draft.inspects)?;
+    draft.job.memory.inspection = inspection;
+    // A deletion stores the history with its last words.
+    if ctx.deleted.is_some() || !draft.job.state.has_job() {
+        return Ok(draft.and(sweeping));
+    }
+    let mut pending = take(&mut draft.job.memory.history);
+    pending.extend(readiness.is_ready().then(|| history::of_start(ctx, &draft.job)).flatten().map(Arc::new));
+    let (pending, storing) = history::flush(ctx, pending)?;
+    draft.job.memory.history = pending;
+    Ok(draft.and(sweeping).and(storing))
 }
 
 /// What is to be stored of the job, what it adds to the summary, and what is to be done.
@@ -115,8 +134,8 @@ impl<S: Spec> Reconciler<'_, S> {
     pub fn settle(&self, mut draft: Draft<S>, mut decision: Decision) -> Ask<(Draft<S>, Option<Readiness>)> {
         let nothing: fn(&Observed<S>) -> Ask<Proposal> = |_| Ok(Proposal::default());
         loop {
-            if matches!(decision, Decision::Stopped(_)) && draft.job.state.phase == Phase::New {
-                draft.effects.events.extend(notices::of_earlier_state(self.ctx)?);
+            if let Decision::Stopped(stopped) = &decision {
+                draft = self.note_stop(draft, stopped)?;
             }
             draft = transition(self.ctx, draft, self.view, &decision);
             let task = match &decision {
@@ -132,6 +151,21 @@ impl<S: Spec> Reconciler<'_, S> {
             decision = decide::follow_up(&self.seen(&draft), decision)?;
             draft = accept(draft, proposal);
         }
+    }
+
+    /// What has to be read of the time before a stop is recorded. A deletion notes its own, once it knows the most.
+    fn note_stop(&self, mut draft: Draft<S>, stopped: &Stopped) -> Ask<Draft<S>> {
+        let (ctx, job) = (self.ctx, &draft.job);
+        if job.state.phase == Phase::New && stopped.found.is_none() {
+            draft.effects.events.extend(notices::of_earlier_state(ctx)?);
+        } else if job.state.run().is_some() && ctx.deleted.is_none() {
+            let is_kept = ctx.specs.edit.class < Class::Redeploy && stopped.point != StoredPoint::Empty;
+            let last =
+                if is_kept { LastPoint::of(&self.seen(&draft), &stopped.point)? } else { stopped.given_up.clone() };
+            let entry = history::of_end(ctx, job, last, false);
+            draft.job.memory.history.extend(entry.map(Arc::new));
+        }
+        Ok(draft)
     }
 
     fn finish(&self, draft: Draft<S>, decision: Decision) -> Ask<(Draft<S>, Readiness)> {

@@ -18,6 +18,7 @@ use super::view::JobView;
 use crate::context::Context;
 use crate::engine::Effects;
 use crate::event::{Component, Event};
+use crate::inspection::Series;
 use crate::preflight::TrialPods;
 use crate::reason::Reason;
 use crate::specs::Class;
@@ -29,17 +30,24 @@ pub struct Draft<S> {
     pub job: KnownJob<S>,
     pub effects: Effects,
     pub trial_pods: TrialPods,
+    /// A rule has followed the job's inspections. Otherwise they are called off.
+    pub inspects: bool,
     /// The run is being stopped in order to roll back.
     pub rolling_back: bool,
 }
 
 impl<S: Spec> Draft<S> {
     pub fn new(job: KnownJob<S>) -> Self {
-        Self { job, effects: Effects::none(), trial_pods: TrialPods::Unwanted, rolling_back: false }
+        Self { job, effects: Effects::none(), trial_pods: TrialPods::Unwanted, inspects: false, rolling_back: false }
     }
 
     pub fn and(self, more: Effects) -> Self {
         Self { effects: self.effects.and(more), ..self }
+    }
+
+    fn inspecting(mut self, series: Option<&Series>) -> Self {
+        self.job.memory.inspection.series = series.cloned().map(Arc::new);
+        Self { inspects: series.is_some(), ..self }
     }
 
     fn announce(self, event: impl Into<Option<Event>>) -> Self {
@@ -66,6 +74,7 @@ pub fn transition<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, view: &JobView
         }
         Decision::Gate(hold) => return gate(draft, hold),
         Decision::Stop(restart, step) => return stop(ctx, draft, view, restart, step),
+        Decision::Search(searching) => return draft.inspecting(searching.series.as_ref()),
         Decision::Stopped(stopped) => return record_stopped(ctx, draft, stopped),
         Decision::Suspend => job.state.record_suspended(ctx.now),
         Decision::Create(attempt, checkpoint) => return create(ctx, draft, attempt, *checkpoint),
@@ -106,6 +115,7 @@ fn gate<S: Spec>(mut draft: Draft<S>, hold: &Hold) -> Draft<S> {
         }
         Hold::Preflight(checked) => {
             job.memory.run.preflight = Some(Arc::new(checked.preflight.clone()));
+            let draft = draft.inspecting(checked.series.as_ref().filter(|_| checked.hold.is_some()));
             return Draft { trial_pods: checked.trial_pods, ..draft }.and(checked.effects.clone());
         }
         Hold::HaStore(_) => {}
@@ -188,7 +198,9 @@ fn record_stopped<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, stopped: &Stop
         job.progress.given_up = given_up.or(job.progress.given_up.take());
     }
     let ends_run = job.state.run().is_some();
-    let has_never_run = !ends_run || is_false_start(specs, job, stopped.target, point);
+    // A job that goes on from what was found has run before, if under another resource.
+    let is_resumed = stopped.found.is_some() && *point != StoredPoint::Empty;
+    let has_never_run = (!ends_run && !is_resumed) || is_false_start(specs, job, stopped.target, point);
     let next = Successor {
         spec: specs.to_record(stopped.target),
         restore_mode: point.mode(),
@@ -201,7 +213,11 @@ fn record_stopped<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, stopped: &Stop
         job.set_state(JobState::Finished, ctx.now);
     }
     job.store_point(point);
-    draft.announce(cause).announce(of_state).and(Effects::none().until(stopped.rollback_at))
+    draft
+        .announce(cause)
+        .announce(of_state)
+        .announce(stopped.found.clone())
+        .and(Effects::none().until(stopped.rollback_at))
 }
 
 fn create<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, attempt: &Attempt, checkpoint: Option<i64>) -> Draft<S> {
@@ -413,7 +429,7 @@ mod tests {
             [OnTrial, Recorded(300), RESTARTING] => "stop=Cancel rollback=true job=Cancelling !Rollback !JobStatusChanged !Suspended",
             [SUSPEND, STATELESS, Stopping(Stop::Cancel { since: ago(60) })] => "stop=Shutdown !Suspended",
             [SUSPEND, saving(), failed] => "stop=Retry",
-            [SUSPEND, saving(), down()] => "waiting=0",
+            [SUSPEND, saving(), down(), HA, HA_HAS_CHECKPOINT] => "waiting=0",
             [SUSPEND, shutdown(), RESTARTING, was_running()] => "stop=None job=Restarting waiting=0 !JobStatusChanged",
             [SUSPEND, retrying(), crashing()] => "",
             [SUSPEND, NEW_STORE, NEWEST, HA, HA_HAS_CHECKPOINT, crashing()] => "newest=/cp/id/chk-7",

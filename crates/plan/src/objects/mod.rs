@@ -1,6 +1,7 @@
 //! Kubernetes objects, reduced to what the planners read. Kubernetes' own words are turned into types here.
 
 mod ha_maps;
+mod inspection;
 mod log;
 mod meta;
 mod neighbours;
@@ -9,6 +10,7 @@ mod trial;
 mod workload;
 
 pub use self::ha_maps::{ha_contents, ha_selector, is_ha_map, is_job_graph};
+pub use self::inspection::{InspectionPod, InspectionState};
 pub use self::log::Log;
 pub use self::neighbours::{Guest, Neighbours};
 pub use self::pod::{Pod, PodTrouble, mount_failure};

@@ -136,7 +136,7 @@ fn was_set_up(status: &ContainerStatus) -> bool {
         || matches!(waiting, Some("CreateContainerError" | "RunContainerError"))
 }
 
-fn lack(image: &str, status: &ContainerStatus) -> Option<Lack> {
+pub(super) fn lack(image: &str, status: &ContainerStatus) -> Option<Lack> {
     let waiting = status.state.as_ref()?.waiting.as_ref()?;
     let reason = waiting.reason.as_deref()?;
     let message = waiting.message.as_deref().unwrap_or(reason);

@@ -10,6 +10,7 @@ use super::failure::{Failure, Finding};
 use crate::context::Context;
 use crate::engine::{Effects, poll_interval};
 use crate::event::{Component, Event};
+use crate::inspection::Series;
 use crate::reason::{Readiness, Reason, cut};
 use crate::specs::{Class, Target};
 use crate::state::{Spec, State};
@@ -45,6 +46,10 @@ pub struct Preflight {
     pub waiting_since: Option<Millis>,
     /// The trial pods, once the dry run has passed.
     pub pods: Option<Arc<[Arc<Value>]>>,
+    /// The host has nothing more to try, and only an inspection is left.
+    pub(super) is_tried_out: bool,
+    /// When the first inspection was begun.
+    pub(super) inspected_since: Option<Millis>,
 }
 
 /// What a check needs of trial pods.
@@ -64,6 +69,7 @@ pub struct Attempt {
     pub preflight: Preflight,
     pub effects: Effects,
     pub trial_pods: TrialPods,
+    pub series: Option<Series>,
 }
 
 /// An attempt, judged.
@@ -74,6 +80,7 @@ pub struct Checked {
     pub preflight: Preflight,
     pub effects: Effects,
     pub trial_pods: TrialPods,
+    pub series: Option<Series>,
 }
 
 impl Preflight {
@@ -87,6 +94,8 @@ impl Preflight {
             tried: None,
             waiting_since: None,
             pods: None,
+            is_tried_out: false,
+            inspected_since: None,
         })
     }
 
@@ -117,8 +126,14 @@ impl Preflight {
         Some(time::after(self.tried?, self.pause(now))).filter(|end| now < *end)
     }
 
+    /// Whatever the earlier stages had found is mended.
+    pub(super) fn tried_out(self) -> Self {
+        let failure = self.failure.filter(|failure| matches!(failure.finding, Finding::Inspected(_)));
+        Self { is_tried_out: true, failure, ..self }
+    }
+
     pub fn attempt(self, check: Check) -> Attempt {
-        Attempt { check, preflight: self, effects: Effects::none(), trial_pods: TrialPods::Unwanted }
+        Attempt { check, preflight: self, effects: Effects::none(), trial_pods: TrialPods::Unwanted, series: None }
     }
 }
 
@@ -128,7 +143,7 @@ impl Attempt {
     }
 
     pub fn judge<S: Spec>(self, ctx: &Context<S>) -> Checked {
-        let Self { check, preflight, effects, trial_pods } = self;
+        let Self { check, preflight, effects, trial_pods, series } = self;
         let earlier = preflight.failure.clone();
         let (failure, pending, warning) = match check {
             Check::Passed => (None, None, None),
@@ -143,7 +158,13 @@ impl Attempt {
         let effects = effects.events(warning).until(failure.as_ref().map(|_| time::after(ctx.now, poll)));
         let waiting = pending.map(|what| Readiness::reconciling(Reason::Preflight, format!("Waiting for {what}")));
         let hold = failure.as_ref().map(Failure::readiness).or(waiting);
-        Checked { preflight: Preflight { cleared: hold.is_none(), failure, ..preflight }, hold, effects, trial_pods }
+        Checked {
+            preflight: Preflight { cleared: hold.is_none(), failure, ..preflight },
+            hold,
+            effects,
+            trial_pods,
+            series,
+        }
     }
 }
 

@@ -11,6 +11,8 @@ const REFERENCE: &str = "a trial pod cannot be set up: ";
 const JAR: &str = "the new jar is not to be had: ";
 const MISTAKE: &str = "the new spec has a mistake: ";
 const STATE: &str = "the new cluster could not read the job's state: ";
+const PARALLELISM: &str = "the job could not restore its state: ";
+const INSPECTED: &str = "an inspection found that ";
 const ADVICE: &str = ". What runs is left running. Mend the cause and the upgrade goes on by itself, or correct or revert \
                       the spec. To upgrade unchecked, set ";
 const UNCONFIRMED: &str = " Weir cannot tell whether that has been mended, because ";
@@ -31,6 +33,8 @@ pub enum Finding {
     Mistake(String),
     /// Why the restore point would be out of reach, and the way out.
     State(String),
+    Parallelism(String),
+    Inspected(String),
 }
 
 impl Finding {
@@ -43,6 +47,10 @@ impl Finding {
         match (self, other) {
             (Self::Image { image, .. }, Self::Image { image: other, .. }) => image == other,
             (Self::Jar(_), Self::Jar(_)) => true,
+            // What follows may be an exception's words, or a size.
+            (Self::Inspected(one), Self::Inspected(other)) => {
+                one.split([':', '(']).next() == other.split([':', '(']).next()
+            }
             _ => self == other,
         }
     }
@@ -56,6 +64,8 @@ impl Finding {
             Self::Jar(why) => Self::Jar(clause(why, 1000)),
             Self::Mistake(what) => Self::Mistake(clause(what, 2000)),
             Self::State(why) => Self::State(clause(why, 2000)),
+            Self::Parallelism(why) => Self::Parallelism(clause(why, 2000)),
+            Self::Inspected(what) => Self::Inspected(clause(what, 2000)),
         }
     }
 }
@@ -87,6 +97,8 @@ impl Failure {
             Finding::Jar(why) => format!("{JAR}{why}"),
             Finding::Mistake(what) => format!("{MISTAKE}{what}"),
             Finding::State(why) => format!("{STATE}{why}"),
+            Finding::Parallelism(why) => format!("{PARALLELISM}{why}"),
+            Finding::Inspected(what) => format!("{INSPECTED}{what}"),
         };
         let key = settings::PREFLIGHT_ENABLED.name();
         let doubt = self.unconfirmed.as_ref().map(|why| format!("{UNCONFIRMED}{why}.")).unwrap_or_default();
@@ -106,7 +118,9 @@ impl Failure {
             .or_else(|| after(REFERENCE).map(Finding::Reference))
             .or_else(|| after(JAR).map(Finding::Jar))
             .or_else(|| after(MISTAKE).map(Finding::Mistake))
-            .or_else(|| after(STATE).map(Finding::State))?;
+            .or_else(|| after(STATE).map(Finding::State))
+            .or_else(|| after(PARALLELISM).map(Finding::Parallelism))
+            .or_else(|| after(INSPECTED).map(Finding::Inspected))?;
         Some(Self { finding, unconfirmed: rest.split_once(UNCONFIRMED).map(|(_, why)| clause(why, usize::MAX)) })
     }
 }

@@ -12,8 +12,6 @@ use crate::engine::HaStore;
 use crate::specs::{Class, Resolved, Target};
 use crate::state::Spec;
 
-const RETAINED: &str = "RETAIN_ON_CANCELLATION";
-
 /// A mistake that the running spec has too is evidently no obstacle, so only a new one counts.
 pub fn new_mistakes<S>(
     ctx: &Context<S>,
@@ -39,9 +37,9 @@ pub fn unreadable_state(ctx: &Context<FlinkDeploymentSpec>, target: Target) -> O
     let prefers_savepoint = mode == UpgradeMode::Savepoint || next.version != ctx.specs.deployed.version;
     let uses_checkpoint = !prefers_savepoint || config.text(&keys::SAVEPOINT_DIR).is_none();
     let uses_ha = uses_checkpoint && HaStore::of(config).is_some_and(|store| Some(store) == HaStore::of(&next.config));
-    let is_retained = config.text(&keys::CHECKPOINT_RETENTION).is_none_or(|it| it.eq_ignore_ascii_case(RETAINED));
-    let may_savepoint =
-        prefers_savepoint || !(uses_ha || is_retained) || config.is_set(&settings::LAST_STATE_MAX_CHECKPOINT_AGE);
+    let may_savepoint = prefers_savepoint
+        || !(uses_ha || config.retains_checkpoints())
+        || config.is_set(&settings::LAST_STATE_MAX_CHECKPOINT_AGE);
     let needed = [
         (may_savepoint, keys::SAVEPOINT_DIR),
         (uses_checkpoint, keys::CHECKPOINT_DIR),

@@ -46,7 +46,7 @@ reasons! {
 
     // Between two runs.
     RemovingCluster CleanupFailed RestoreFailed Submitting AwaitingSubmission SubmissionFailed ClusterMissing
-    ClusterNotReady
+    ClusterNotReady SearchingStorage EarlierState RunningElsewhere
 
     // A run is not working.
     JobManagerStarting JobMissing TasksStarting Stabilizing Scaling Restarting Ending Unreachable Missing JobFailed
@@ -67,7 +67,7 @@ reasons! {
 
     // Only events have these.
     SpecChanged Submit Rollback RecoverDeployment RestartUnhealthyJob JobStatusChanged JobException StateRewound
-    ParallelismOverridesIgnored IngressManagement Cleanup SavepointFallback StateDiscarded JobAdopted
+    ParallelismOverridesIgnored IngressManagement Cleanup SavepointFallback StateDiscarded JobAdopted StateRecovered
 }
 
 impl Reason {

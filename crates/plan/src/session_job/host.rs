@@ -1,9 +1,11 @@
 //! A session cluster, as a job's host.
 
+use std::sync::Arc;
 use std::task::Poll;
 
 use weir_api::{
-    DeploymentMode, FlinkDeployment, FlinkSessionJobSpec, JobManagerStatus, JobSpec, JobState, LifecycleState,
+    DeploymentMode, FlinkDeployment, FlinkDeploymentSpec, FlinkSessionJobSpec, JobManagerStatus, JobSpec, JobState,
+    LifecycleState,
 };
 use weir_core::config::{FlinkConfig, settings};
 use weir_core::{flink, record, render, validate};
@@ -164,6 +166,14 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
         Ok(preflight.attempt(check).until(pause))
     }
 
+    fn cluster_spec(&self, target: Target) -> Option<Arc<FlinkDeploymentSpec>> {
+        let mut cluster = record::deployed_spec(self.cluster?);
+        let mut config = FlinkConfig::from_spec(cluster.configuration());
+        config.overlay(&without_pod_settings(FlinkConfig::from_spec(self.ctx.specs[target].spec.configuration())));
+        cluster.set_configuration(config.iter().collect());
+        Some(Arc::new(cluster))
+    }
+
     fn shut_down(&self, job: &Job) -> Ask<Option<Wait>> {
         if job.has_ended() {
             return Ok(None);
@@ -207,7 +217,7 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
         }
 
         let job_id = job.status.job_id.clone().filter(|_| !job.has_ended());
-        let job_id = job_id.unwrap_or_else(|| ctx.fresh_job_id());
+        let job_id = job_id.unwrap_or_else(|| job.next_id(ctx, &next.spec, from));
         // The record holds the mode of the restore in place of the user's.
         let spec = JobSpec { upgrade_mode: Some(ctx.specs.desired.spec.upgrade_mode()), ..spec.clone() };
         let submission = render::submission(
@@ -226,4 +236,24 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
 
 pub fn submitting() -> Readiness {
     Readiness::reconciling(Reason::Submitting, "Submitting the job")
+}
+
+/// Whoever may create a session job must not thereby choose a pod's account, Secrets or command.
+fn without_pod_settings(mut config: FlinkConfig) -> FlinkConfig {
+    const OF_PODS: [&str; 7] =
+        ["kubernetes.", "env.", "containerized.", "yarn.", "security.", "jobmanager.", "user.artifacts."];
+    config.retain(|key| !OF_PODS.iter().any(|prefix| key.starts_with(prefix)));
+    config
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_has_no_say_in_its_inspections_pod() {
+        let keys = ["kubernetes.jobmanager.service-account", "env.java.opts.all", "state.checkpoints.dir"];
+        let config = without_pod_settings(keys.into_iter().map(|key| (key, "own")).collect());
+        assert_eq!(Vec::from_iter(config.iter()), [("state.checkpoints.dir", "own")]);
+    }
 }

@@ -170,7 +170,8 @@ impl Planner for SessionJobPlanner<'_> {
                 }
             },
         };
-        Ok(self.conclude(ctx, reconciled, unreachable_since))
+        let draft = job::tidy(ctx, reconciled.draft, &reconciled.readiness)?;
+        Ok(self.conclude(ctx, Reconciled { draft, ..reconciled }, unreachable_since))
     }
 
     fn plan_blind(&self, cause: &str) -> Plan {

@@ -4,10 +4,11 @@ use std::mem::{Discriminant, discriminant};
 use std::ops::Index;
 use std::sync::Arc;
 
-use weir_api::{DesiredState, FlinkVersion, UpgradeMode};
+use weir_api::{DesiredState, FlinkVersion, JobSpec, UpgradeMode};
 use weir_autoscaler::Settings;
 use weir_core::config::{FlinkConfig, autoscaler, is_operator_key, keys, settings};
-use weir_core::render::PodSize;
+use weir_core::redact::Secrets;
+use weir_core::render::{self, PodSize};
 
 use super::change::{Change, Class};
 use super::scaling_decision::{Autoscaling, ScalingDecision};
@@ -38,6 +39,24 @@ pub struct Resolved<S> {
     pub spec: Arc<S>,
     pub config: FlinkConfig,
     pub version: Option<FlinkVersion>,
+}
+
+impl<S: Spec> Resolved<S> {
+    /// That of the operators for which neither the job's code nor an override names one.
+    pub fn parallelism(&self) -> i32 {
+        match self.spec.own_cluster() {
+            Some(cluster) => render::parallelism(&self.config, cluster),
+            None => {
+                let asked = self.spec.job().and_then(|job| job.parallelism).filter(|it| *it > 0);
+                asked.unwrap_or_else(|| self.config.get(&keys::PARALLELISM))
+            }
+        }
+    }
+
+    /// What no message about it may quote.
+    pub fn secrets(&self) -> Secrets {
+        Secrets::of(&self.config, self.spec.job().map(JobSpec::args).unwrap_or_default())
+    }
 }
 
 /// Names a spec that a restart can lead to.

@@ -1,5 +1,6 @@
 //! What the specs of a FlinkDeployment and a FlinkSessionJob have in common.
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use weir_api::{
     ComponentSpec, DesiredState, FlinkConfiguration, FlinkDeploymentSpec, FlinkSessionJobSpec, JobKind, JobSpec,
@@ -7,7 +8,7 @@ use weir_api::{
 };
 use weir_core::record::Storable;
 
-pub trait Spec: Storable + DeserializeOwned + Clone + PartialEq {
+pub trait Spec: Storable + Serialize + DeserializeOwned + Clone + PartialEq {
     const KIND: JobKind;
     /// The job has a JobManager to itself, which can be shut down under it and runs its `main` at every start.
     const OWNS_CLUSTER: bool = matches!(Self::KIND, JobKind::FlinkDeployment);
@@ -19,6 +20,11 @@ pub trait Spec: Storable + DeserializeOwned + Clone + PartialEq {
 
     /// `None` for a kind that has no TaskManagers of its own.
     fn task_manager_mut(&mut self) -> Option<&mut Option<ComponentSpec>> {
+        None
+    }
+
+    /// The spec itself, if it describes the job's pods.
+    fn own_cluster(&self) -> Option<&FlinkDeploymentSpec> {
         None
     }
 
@@ -69,6 +75,10 @@ impl Spec for FlinkDeploymentSpec {
 
     fn task_manager_mut(&mut self) -> Option<&mut Option<ComponentSpec>> {
         Some(&mut self.task_manager)
+    }
+
+    fn own_cluster(&self) -> Option<&FlinkDeploymentSpec> {
+        Some(self)
     }
 }
 

@@ -8,7 +8,7 @@ use super::pacing::Pacing;
 use super::rollback;
 use super::ways_out::{RestorePoints, advise};
 use crate::context::{Context, Deletion};
-use crate::engine::{Effects, Plan, Wait};
+use crate::engine::{Effects, Plan, Step, Wait};
 use crate::event::Event;
 use crate::reason::{Readiness, ReadyState, Reason, Stamp, status_error};
 use crate::state::{Phase, Spec, State, Stop};
@@ -95,9 +95,13 @@ fn protected() -> Readiness {
     Readiness::stalled(Reason::DeletionBlocked, message)
 }
 
-/// A best-effort step counts only once nothing else is wrong.
+/// A best-effort step counts only once nothing else is wrong, and the history never does.
 fn failing_steps<S>(ctx: &Context<S>, wait: &Wait, job: &JobFindings) -> Option<Readiness> {
-    let best_effort = wait.effects.best_effort.iter().filter(|_| wait.readiness.is_ready());
+    let best_effort = wait
+        .effects
+        .best_effort
+        .iter()
+        .filter(|step| wait.readiness.is_ready() && !matches!(step, Step::PutHistory(_)));
     let causes = ctx.retries.describe(wait.effects.steps.iter().chain(best_effort), 2)?;
     let way_out = job.way_out.as_ref().map(|it| format!(" {}", it.message)).unwrap_or_default();
     Some(Readiness::stalled(Reason::Error, causes + &way_out))
@@ -114,7 +118,7 @@ fn escalate<S: Spec>(ctx: &Context<S>, state: &State<S>, wait: Wait, pacing: Pac
         return (wait.map(|_| crash), pacing);
     }
     let reason = wait.readiness.reason.clone();
-    let has_own_limit = matches!(reason, Reason::AwaitingSubmission | Reason::Preflight)
+    let has_own_limit = matches!(reason, Reason::AwaitingSubmission | Reason::Preflight | Reason::SearchingStorage)
         || matches!(state.stop(), Some(Stop::Savepoint { .. }));
     if has_own_limit {
         return (wait, pacing);

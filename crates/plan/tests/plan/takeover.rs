@@ -128,6 +128,7 @@ impl Namespace {
             Query::ConfigMap if self.deployments.is_empty() => Answer::ConfigMap(None),
             Query::TrialPods => Answer::TrialPods(self.trial_pods.clone()),
             Query::MissingObjects(_) => Answer::MissingObjects(Vec::new()),
+            Query::History(_) => Answer::History(Ok(None)),
             Query::Ingress => Answer::Ingress(None),
             Query::Snapshots => Answer::Snapshots(Some(Vec::new())),
             Query::Ha { .. } => {

@@ -69,7 +69,7 @@ impl Workloads {
                 deployment.into_iter().for_each(|deployment| self.attend(deployment));
             }
             Change::Applied(pod) if pods::is_new_trial_pod(&pod) => {
-                let status = pods::tried(&pod.data["spec"]);
+                let status = pods::tried(&pod);
                 let (client, pod) = (self.0.client.clone(), id_of(&pod, &pod.name_any()));
                 tokio::spawn(async move {
                     while unless_gone(pods::report(&client, &pod.namespace, &pod.name, status.clone()).await).is_err() {

@@ -7,8 +7,10 @@ use super::restart::{Cause, Restart};
 use super::stability::Trial;
 use super::stop::StopStep;
 use crate::engine::{Effects, Wait};
+use crate::event::Event;
 use crate::job::host::Attempt;
 use crate::job::last_point::LastPoint;
+use crate::job::recovery::Searching;
 use crate::job::stored_point::StoredPoint;
 use crate::specs::Target;
 use crate::time::Millis;
@@ -30,6 +32,8 @@ pub enum Decision {
     /// A restart is wanted, and a gate has something to say about it.
     Gate(Hold),
     Stop(Restart, StopStep),
+    /// The restore point is looked for in storage.
+    Search(Box<Searching>),
     Stopped(Stopped),
     /// What was left of the last run is gone, and no other is wanted.
     Suspend,
@@ -66,11 +70,13 @@ pub struct Stopped {
     pub savepoint_time: Option<Millis>,
     /// When a successor that cannot be launched is given up for the stable spec.
     pub rollback_at: Option<Millis>,
+    /// What a search of storage has come to, if the point is from one.
+    pub found: Option<Event>,
 }
 
 impl Stopped {
     pub fn at(target: Target, point: StoredPoint) -> Self {
-        Self { cause: None, target, point, given_up: None, savepoint_time: None, rollback_at: None }
+        Self { cause: None, target, point, given_up: None, savepoint_time: None, rollback_at: None, found: None }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::engine::Ask;
 use crate::job::observed::Observed;
 use crate::job::tasks::snapshots;
 use crate::job::view::JobView;
-use crate::preflight::{Checked, Preflight, hold_for_ha_store};
+use crate::preflight::{Checked, Preflight, Upgrade, check_job, hold_for_ha_store};
 use crate::reason::{Readiness, Reason};
 use crate::snapshot_resource::Kind;
 use crate::specs::Class;
@@ -61,7 +61,12 @@ fn preflight<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Option<Hold>
     {
         return Ok(None);
     }
-    Ok(Some(Hold::Preflight(seen.host.check(restart.target, preflight)?.judge(seen.ctx).into())))
+    let (ctx, job, target) = (seen.ctx, seen.job, restart.target);
+    let (newest, checkpoint_directory) = (job.newest_path(), job.checkpoint_directory(ctx.config()));
+    let upgrade = Upgrade { ctx, next: &ctx.specs[target], job_id: job.id(), newest, checkpoint_directory };
+    let (try_out, cluster) = (|preflight| seen.host.check(target, preflight), || seen.host.cluster_spec(target));
+    let attempt = check_job(&upgrade, preflight, job.memory.inspection.series.as_deref(), try_out, cluster)?;
+    Ok(Some(Hold::Preflight(attempt.judge(ctx).into())))
 }
 
 fn ha_store<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Option<Hold>> {
@@ -137,6 +142,73 @@ mod tests {
             [HA, HA_UNREADABLE, GONE] => None,
             [HA, HA_UNREADABLE, SUSPEND] => None,
             [HA, HA_UNREADABLE, SessionJob] => None,
+        }
+    }
+
+    fn upgrade<'a, S: Spec>(seen: &'a Observed<S>) -> Upgrade<'a, S> {
+        let ctx = seen.ctx;
+        Upgrade {
+            ctx,
+            next: &ctx.specs.desired,
+            job_id: "id",
+            newest: Some("/sp/1"),
+            checkpoint_directory: Some("/cp"),
+        }
+    }
+
+    /// What the inspection would be asked.
+    fn asked<S: Spec>(seen: &Observed<S>) -> Ask<String> {
+        let Some(request) = upgrade(seen).request() else { return Ok("no pod".into()) };
+        let parts = [request.program.map(|_| "program".into()), request.graph.map(|_| "graph".into())];
+        let directories =
+            request.directories.iter().map(|it| format!("{}{}", if it.write { "write " } else { "" }, it.path));
+        Ok(parts.into_iter().flatten().chain(directories).chain(request.snapshots).collect::<Vec<_>>().join(", "))
+    }
+
+    #[test]
+    fn an_edit_asks_only_what_it_can_change() {
+        let run_main = || set(&settings::PREFLIGHT_RUN_MAIN, "true");
+        const OVERRIDES: Given = Edit(r#"{"flinkConfiguration": {"pipeline.jobvertex-parallelism-overrides": "a:9"}}"#);
+        table! { |seen| asked(seen);
+            [Edit(r#"{"restartNonce": 1}"#)] => "no pod",
+            [Edit(r#"{"job": {"args": ["a"], "parallelism": 9}}"#)] => "no pod",
+            [OVERRIDES] => "no pod",
+            [NEW_BUILD] => "program",
+            [Edit(r#"{"image": "new"}"#)] => "program, /sp",
+            [Always(r#"{"imagePullPolicy": "Always"}"#), Edit(r#"{"restartNonce": 1}"#)] => "program, /sp",
+            [Edit(r#"{"flinkConfiguration": {"state.checkpoints.dir": "/new"}}"#)] => "write /new",
+            [REDEPLOY] => "/sp/named",
+            [SessionJob, REDEPLOY] => "/sp/named",
+            [run_main(), Edit(r#"{"restartNonce": 1}"#)] => "no pod",
+            [run_main(), Edit(r#"{"job": {"args": ["a"]}}"#)] => "program, graph, /sp/1",
+            [run_main(), Mode(weir_api::UpgradeMode::Stateless), NEW_BUILD] => "program, graph",
+        }
+    }
+
+    /// The cause for which the check holds an edit, if it needs no pod for that.
+    fn fault<S: Spec>(seen: &Observed<S>) -> Ask<String> {
+        let (preflight, passes) = (Preflight::resume(seen.ctx, None), |it: Preflight| Ok(it.attempt(Check::Passed)));
+        Ok(match check_job(&upgrade(seen), preflight, None, passes, || None)?.check {
+            Check::Failed(findings) => format!("{findings:?}").split(". ").next().unwrap_or_default().into(),
+            check => format!("{check:?}"),
+        })
+    }
+
+    #[test]
+    fn a_parallelism_is_held_only_if_the_running_job_obeys_its_setting() {
+        const TWO: Given = Always(r#"{"job": {"parallelism": 2}}"#);
+        const MANY: Given = Edit(r#"{"job": {"parallelism": 129}}"#);
+        const MAXIMUM: Given = Edit(r#"{"flinkConfiguration": {"pipeline.max-parallelism": "64"}}"#);
+        table! { |seen| fault(seen);
+            [TWO, MANY] => r#"[Parallelism("the parallelism would be 129, and the state's maximum parallelism is 128"#,
+            [TWO, Edit(r#"{"job": {"parallelism": 128}}"#)] => "Passed",
+            // It runs with 2, so its code has chosen.
+            [Always(r#"{"job": {"parallelism": 1}}"#), MANY] => "Passed",
+            [TWO, MANY, Mode(weir_api::UpgradeMode::Stateless)] => "Passed",
+            [TWO, MANY, FLINK_AWAY] => "Passed",
+            [MAXIMUM] => r#"[Parallelism("pipeline.max-parallelism would be 64, and the state's maximum parallelism is 128, which cannot change"#,
+            [Config("pipeline.max-parallelism", "32"), MAXIMUM] => "Passed",
+            [Edit(r#"{"flinkConfiguration": {"pipeline.max-parallelism": "128"}}"#)] => "Passed",
         }
     }
 }

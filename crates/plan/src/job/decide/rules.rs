@@ -7,9 +7,9 @@ use super::restore_point::{self, RestorePoint};
 use super::stop::{self, Progress};
 use super::{rescale, stability};
 use crate::engine::{Ask, Effects};
-use crate::job::doubt::unknown_restore_point;
 use crate::job::host::Launching;
 use crate::job::observed::Observed;
+use crate::job::recovery::{self, Recovery};
 use crate::job::stored_point::StoredPoint;
 use crate::job::tasks::snapshots;
 use crate::preflight::ha_unreadable;
@@ -30,7 +30,10 @@ pub fn decide<S: Spec>(seen: &Observed<S>) -> Ask<Decision> {
         Phase::Suspended if stays_suspended && specs.edit.class < Class::Redeploy => {
             Ok(Decision::Steady(Steady::default()))
         }
-        Phase::New | Phase::Suspended | Phase::Stopped(_) => not_running(seen),
+        Phase::New | Phase::Suspended | Phase::Stopped(_) => match recovery::first_start(seen)? {
+            Some(recovery) => Ok(recovered(Target::Desired, recovery)),
+            None => not_running(seen),
+        },
     }
 }
 
@@ -49,6 +52,7 @@ pub fn follow_up<S: Spec>(seen: &Observed<S>, taken: Decision) -> Ask<Decision> 
             let progress = stop::after(seen, &restart, step)?;
             advance(seen, restart, progress)?
         }
+        Decision::Search(searching) => Decision::Wait(searching.wait),
         Decision::Stopped(stopped) => successor(seen, stopped.target)?,
         Decision::Create(attempt, _) => Decision::Wait(attempt.wait),
         Decision::Suspend | Decision::Release(_) | Decision::Adopt(_) | Decision::EndLaunch => steady(Effects::none()),
@@ -108,6 +112,11 @@ fn advance<S: Spec>(seen: &Observed<S>, restart: Restart, progress: Progress) ->
     Ok(match progress {
         Progress::Step(step) => Decision::Stop(restart, step),
         Progress::Waiting(wait) => Decision::Wait(wait),
+        Progress::Recovery(Recovery::NotYet(searching)) => Decision::Search(searching),
+        Progress::Recovery(Recovery::Found(left, event)) => {
+            let next = successor_of(seen, restart.target, left)?;
+            Decision::Stopped(Stopped { cause: Some(restart.cause), found: Some(event), ..next })
+        }
         Progress::Done(left, savepoint_time) => {
             let next = match restart.cause {
                 Cause::Deletion => Stopped::at(restart.target, left),
@@ -132,6 +141,16 @@ fn not_running<S: Spec>(seen: &Observed<S>) -> Ask<Decision> {
     };
     let next = successor_of(seen, target, restore_point::while_down(seen))?;
     Ok(Decision::Stopped(Stopped { cause, rollback_at: trial.and_then(Timer::pending), ..next }))
+}
+
+/// For a job that has no run.
+fn recovered(target: Target, recovery: Recovery) -> Decision {
+    match recovery {
+        Recovery::Found(point, event) => {
+            Decision::Stopped(Stopped { found: Some(event), ..Stopped::at(target, point) })
+        }
+        Recovery::NotYet(searching) => Decision::Search(searching),
+    }
 }
 
 fn successor_of<S: Spec>(seen: &Observed<S>, target: Target, left: StoredPoint) -> Ask<Stopped> {
@@ -169,7 +188,7 @@ fn successor<S: Spec>(seen: &Observed<S>, target: Target) -> Ask<Decision> {
         Ok(RestorePoint::Empty) => (StoredPoint::Empty, None),
         Ok(RestorePoint::Path(path)) => (StoredPoint::Path(path), None),
         Ok(RestorePoint::HaCheckpoint(id)) => (StoredPoint::Unresolved, Some(id)),
-        Ok(RestorePoint::Unknown(doubt)) => return Ok(Decision::Wait(unknown_restore_point(ctx, job, doubt).into())),
+        Ok(RestorePoint::Unknown(doubt)) => return Ok(recovered(target, recovery::after_loss(seen, doubt)?)),
         Err(cause) => return Ok(Decision::Wait(ha_unreadable(cause).into())),
     };
     Ok(match seen.host.launch(job, target, &from)? {
@@ -207,6 +226,7 @@ mod tests {
         match decision {
             Decision::Steady(steady) => format!("steady{}", outline(&steady.effects)),
             Decision::Wait(wait) => outline_wait(&wait),
+            Decision::Search(searching) => outline_wait(&searching.wait),
             Decision::Gate(Hold::PendingSavepoint(_)) => "await savepoint".into(),
             Decision::Gate(Hold::Preflight(_)) => "preflight".into(),
             Decision::Trial(trial) => if trial.passed { "stable" } else { "on trial" }.into(),

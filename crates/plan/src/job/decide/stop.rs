@@ -5,16 +5,19 @@ use std::time::Duration;
 use weir_api::JobState;
 use weir_core::config::{keys, settings};
 use weir_core::flink::{Operation, SavepointRequest};
+use weir_core::render::Role;
 
 use super::restart::{Restart, StateRequirement};
 use super::stop_method::{self, StopMethod};
 use crate::engine::{Ask, FlinkStep, Step, Wait, backoff};
 use crate::job::describe::{cancelling, savepointing};
 use crate::job::doubt::{Doubt, unknown_restore_point};
-use crate::job::observed::{Observed, ha_mismatch};
+use crate::job::observed::{Observed, ha_mismatch, is_disowned};
 use crate::job::obstacle::{Obstacle, rewound_during_savepoint, savepoint_failed};
+use crate::job::recovery::{self, Recovery};
 use crate::job::stored_point::StoredPoint;
 use crate::job::view::JobView;
+use crate::reach::Silence;
 use crate::reason::root_cause;
 use crate::state::{Spec, Stop};
 use crate::time::Millis;
@@ -31,6 +34,8 @@ pub enum Progress {
     Waiting(Wait),
     /// The run is over, and can add nothing to this restore point. The time is that of the savepoint which ended it.
     Done(StoredPoint, Option<Millis>),
+    /// The run is over, and only storage can tell its restore point.
+    Recovery(Recovery),
 }
 
 #[derive(Clone, Debug)]
@@ -110,6 +115,9 @@ fn begin<S: Spec>(seen: &Observed<S>, restart: &Restart, failures: u32) -> Ask<P
     let ctx = seen.ctx;
     let stop = match stop_method::choose(seen, restart, failures)? {
         StopMethod::AlreadyStopped(point) => return Ok(Progress::Done(point, None)),
+        StopMethod::NoneYet(Obstacle::Unknown(doubt, None)) if is_beyond_help(seen, doubt)? => {
+            return recover(seen, doubt);
+        }
         StopMethod::NoneYet(obstacle) => {
             // An untouched job that is out of sight is shut down once it has had its time, whatever else is in the way.
             let is_starting = seen.view.is_unseen() && seen.job.is_untouched() && !seen.job.is_inert();
@@ -131,6 +139,32 @@ fn begin<S: Spec>(seen: &Observed<S>, restart: &Restart, failures: u32) -> Ask<P
     Ok(Progress::Step(StopStep::Begin(stop)))
 }
 
+/// Whether storage is to be searched for a restore point that is in doubt. The JobManager is shut down for that, so it must
+/// have no job that runs, or that it could bring back.
+fn is_beyond_help<S: Spec>(seen: &Observed<S>, doubt: Doubt) -> Ask<bool> {
+    let can_recover = || Ok(!seen.ha()?.is_ok_and(|ha| ha.newest_checkpoint.is_none() && !ha.job_graph));
+    // One that has got nowhere needs no search, once it has had its time.
+    Ok(recovery::is_enabled(seen)
+        && (!seen.job.is_untouched() || seen.patience().has_expired())
+        && match seen.view {
+            view if view.is_gone() => true,
+            JobView::Ended { state, .. } => *state != JobState::Finished && doubt == Doubt::Ended(None),
+            _ if !S::OWNS_CLUSTER => false,
+            JobView::Silent(Silence::Down(_)) => {
+                !seen.ctx.facts.pods(Role::JobManager)?.any(|pod| pod.started) && !can_recover()?
+            }
+            JobView::Absent => seen.patience().has_expired() && is_disowned(seen.ctx, seen.job)? && !can_recover()?,
+            _ => false,
+        })
+}
+
+fn recover<S: Spec>(seen: &Observed<S>, doubt: Doubt) -> Ask<Progress> {
+    Ok(match seen.host.shut_down(seen.job)? {
+        Some(wait) => awaiting(wait),
+        None => Progress::Recovery(recovery::after_loss(seen, doubt)?),
+    })
+}
+
 /// `None` if the savepoint can no longer come.
 fn of_savepoint<S: Spec>(
     seen: &Observed<S>,
@@ -147,6 +181,9 @@ fn of_savepoint<S: Spec>(
         JobView::Ended { listed: false, .. } => return Ok(None),
         // Nothing is started from a deletion's restore point, so that need not be certain.
         view if view.is_gone() && ctx.deleted.is_some() => return Ok(None),
+        _ if is_beyond_help(seen, Doubt::LostDuringSavepoint)? => {
+            return recover(seen, Doubt::LostDuringSavepoint).map(Some);
+        }
         view if view.is_gone() => return Ok(Some(awaiting(lost()))),
         view if view.is_unseen() => {
             let wait = if seen.patience().has_expired() { lost() } else { waiting };
@@ -167,7 +204,10 @@ fn of_savepoint<S: Spec>(
                 && restart.requires != StateRequirement::LastState
                 && seen.may_have_rewound()? =>
         {
-            awaiting(rewound_during_savepoint(ctx).into())
+            match recovery::is_enabled(seen) {
+                true => recover(seen, Doubt::LostDuringSavepoint)?,
+                false => awaiting(rewound_during_savepoint(ctx).into()),
+            }
         }
         (Some(Operation::Unknown), view) if !view.is_working() => return Ok(None),
         (Some(Operation::Unknown), _) => match ctx.retries.of(&request).filter(|it| it.count >= MAX_REQUESTS) {
@@ -264,6 +304,8 @@ mod tests {
             Progress::Done(point, None) => format!("done at {point:?}"),
             Progress::Done(point, Some(_)) => format!("saved at {point:?}"),
             Progress::Step(step) => format!("{step:?}"),
+            Progress::Recovery(Recovery::NotYet(searching)) => outline_wait(&searching.wait),
+            Progress::Recovery(Recovery::Found(point, _)) => format!("found {point:?}"),
         }
     }
 
@@ -347,8 +389,10 @@ mod tests {
         table! { |seen| next(seen);
             [saving(5), GONE, HA, HA_HAS_CHECKPOINT] => "UpgradeFailed",
             [saving(5), GONE, HA, HA_HAS_CHECKPOINT, Deleted] => "shutdown: done at Unresolved",
-            [saving(5), down()] => "timed: Savepointing +30s",
-            [saving(5), down(), IMPATIENT] => "timed: UpgradeFailed",
+            [saving(5), down(), Inspectable] => "SearchingStorage +0s",
+            [saving(5), down(), Inspectable, PodsRemain] => "RemovingCluster",
+            [saving(5), down(), HA, HA_HAS_CHECKPOINT] => "timed: Savepointing +30s",
+            [saving(5), down(), HA, HA_HAS_CHECKPOINT, IMPATIENT] => "timed: UpgradeFailed",
             [saving(5), JobManagerRestarted, Started(4)] => "UpgradeFailed",
             [saving(5), JobManagerRestarted, Started(5)] => "Savepointing Stop",
             [saving(5), JobManagerRestarted, Started(4), LAST_STATE] => "Savepointing Stop",

@@ -16,7 +16,7 @@ use crate::job::health::Health;
 use crate::job::host::Host;
 use crate::job::known::KnownJob;
 use crate::job::observed::{CALM, Observed, is_disowned};
-use crate::job::progress::RunProgress;
+use crate::job::progress::{Point, RunProgress};
 use crate::job::view::JobView;
 use crate::job::{overrides, stray};
 use crate::reach::{Sighting, Silence};
@@ -140,7 +140,13 @@ fn live<'a, S: Spec>(
     let has_run_tasks = finding == startup::Finding::HasRun;
     let (mut job, watching) = startup::note(ctx, job, finding);
     if has_run_tasks && let Ok(checkpoints) = ctx.flink().checkpoints(job.id())? {
+        let before = job.progress.newest.clone();
         job.progress.follow(checkpoints);
+        // A JobManager that restarts during the stop counts again, but the state to keep is that from before.
+        let id = |point: &Option<Point>| point.as_ref().and_then(|point| point.id);
+        if matches!(job.state.stop(), Some(Stop::Savepoint { .. })) && id(&job.progress.newest) < id(&before) {
+            job.progress.newest = before;
+        }
         job.memory.run.note_checkpoints(checkpoints);
         job.latest.state_size = checkpoints.completed.as_ref().map(|completed| completed.size);
     }

@@ -4,11 +4,9 @@
 //! Each start of the job is checked once. A job that was running before Weir came is left at its size, since a rescale
 //! restarts its tasks.
 
-use std::collections::BTreeMap;
-
 use weir_api::JobState;
 use weir_core::config::FlinkConfig;
-use weir_core::flink::{Bounds, Requirements};
+use weir_core::flink::{Bounds, Requirements, Vertex};
 
 use super::proposal::{Change, Proposal};
 use crate::engine::{Ask, Effects, FlinkStep};
@@ -68,7 +66,7 @@ fn find<S: Spec>(seen: &Observed<S>) -> Ask<Finding> {
     if !seen.view.is_working() {
         return Ok(Finding::Unknown);
     }
-    Ok(flink.parallelism(seen.job.id())?.map_or(Finding::Unknown, |vertices| by_parallelism(config, vertices)))
+    Ok(flink.vertices(seen.job.id())?.map_or(Finding::Unknown, |vertices| by_parallelism(config, vertices)))
 }
 
 fn by_requirements(config: &FlinkConfig, current: &Requirements) -> Finding {
@@ -80,8 +78,8 @@ fn by_requirements(config: &FlinkConfig, current: &Requirements) -> Finding {
     if requirements == *current { Finding::Applied } else { Finding::Missing(requirements) }
 }
 
-fn by_parallelism(config: &FlinkConfig, vertices: &BTreeMap<String, i32>) -> Finding {
-    match differ(config, vertices.iter().map(|(vertex, tasks)| (vertex, i64::from(*tasks)))) {
+fn by_parallelism(config: &FlinkConfig, vertices: &[Vertex]) -> Finding {
+    match differ(config, vertices.iter().map(|vertex| (&vertex.id, i64::from(vertex.parallelism)))) {
         _ if vertices.is_empty() => Finding::Unknown,
         true => Finding::Ignored,
         false => Finding::Applied,
@@ -96,9 +94,10 @@ mod tests {
     fn only_the_jobs_own_vertices_are_compared() {
         let config = [("pipeline.jobvertex-parallelism-overrides", "a:2,gone:9")].into_iter().collect();
         let sized = |a| [("a".to_owned(), a), ("b".to_owned(), 4)];
-        assert_eq!(by_parallelism(&config, &sized(2).into()), Finding::Applied);
-        assert_eq!(by_parallelism(&config, &sized(4).into()), Finding::Ignored);
-        assert_eq!(by_parallelism(&config, &BTreeMap::new()), Finding::Unknown);
+        let vertices = |a| sized(a).map(|(id, parallelism)| Vertex { id, parallelism, ..Vertex::default() });
+        assert_eq!(by_parallelism(&config, &vertices(2)), Finding::Applied);
+        assert_eq!(by_parallelism(&config, &vertices(4)), Finding::Ignored);
+        assert_eq!(by_parallelism(&config, &[]), Finding::Unknown);
 
         let bounded = |a| Requirements::from(sized(a).map(|(id, upper)| (id, Bounds { lower: 1, upper })));
         assert_eq!(by_requirements(&config, &bounded(2)), Finding::Applied);

@@ -1,0 +1,62 @@
+//! A run that is over, and whose restore point neither Flink nor its high-availability metadata can name.
+
+use weir_core::config::{keys, settings};
+use weir_core::inspection::{Report, Request};
+
+use super::choice::{self, Habits, Lost};
+use super::evidence::Unsure;
+use super::outcome::{self, Recovery};
+use crate::engine::{Ask, Effects};
+use crate::job::doubt::{Doubt, searched_in_vain, unknown_restore_point};
+use crate::job::observed::Observed;
+use crate::job::stored_point::StoredPoint;
+use crate::state::{Spec, Stop};
+
+pub fn is_enabled<S: Spec>(seen: &Observed<S>) -> bool {
+    let ctx = seen.ctx;
+    ctx.deleted.is_none() && seen.job.status.job_id.is_some() && ctx.setting(&settings::RECOVERY_FROM_STORAGE)
+}
+
+/// The run must be confirmed gone.
+pub fn after_loss<S: Spec>(seen: &Observed<S>, doubt: Doubt) -> Ask<Recovery> {
+    let (ctx, job) = (seen.ctx, seen.job);
+    let stall = unknown_restore_point(ctx, job, doubt);
+    let advanced = if is_enabled(seen) { outcome::advance(seen, request(seen), |_| None)? } else { None };
+    let Some((series, effects)) = advanced else { return Ok(Recovery::waiting(None, stall, Effects::none())) };
+    let readiness = match series.last.as_ref().map(|last| &last.report) {
+        None if outcome::is_slow(seen, &series) => searched_in_vain(ctx, job, doubt, outcome::SLOW),
+        None => outcome::searching(seen, &[stall.reason]),
+        Some(Err(why)) => searched_in_vain(ctx, job, doubt, &outcome::explain(seen, Err(why))),
+        Some(Ok(report)) => match choose(seen, report) {
+            Ok(path) => return Ok(Recovery::found(seen, report, path)),
+            Err(unsure) => searched_in_vain(ctx, job, doubt, &outcome::explain(seen, Ok((report, &unsure)))),
+        },
+    };
+    Ok(Recovery::waiting(Some(series), readiness, effects))
+}
+
+fn request<S: Spec>(seen: &Observed<S>) -> Request {
+    let (config, job) = (seen.ctx.config(), seen.job);
+    let after = job.progress.newest.as_ref().and_then(|newest| newest.id).unwrap_or(0);
+    Request {
+        searches: vec![outcome::search(config, job.id(), job.checkpoint_directory(config), after)],
+        snapshots: job.newest_path().filter(|_| job.own_checkpoints().is_none()).into_iter().map(Into::into).collect(),
+        ..Request::default()
+    }
+}
+
+fn choose<'a, S: Spec>(seen: &Observed<S>, report: &'a Report) -> Result<&'a str, Unsure> {
+    let (config, job) = (seen.ctx.config(), seen.job);
+    let found = outcome::listings(config, report, 1)?[0];
+    // What the run started from has no id until Flink has said that it was restored.
+    let read = report.snapshots.first().filter(|snapshot| snapshot.is_whole());
+    let is_origin = |path: &str| matches!(job.origin(), StoredPoint::Path(origin) if origin == path);
+    let lost = Lost {
+        seen: job.progress.newest.as_ref().and_then(|newest| newest.id).or(read.map(|it| it.id)).unwrap_or(0),
+        saw_checkpoint: job.own_checkpoints().is_some() && job.progress.advanced,
+        own_savepoint: read.filter(|it| job.progress.advanced && !is_origin(&it.path)),
+        was_stopping: matches!(job.state.stop(), Some(Stop::Savepoint { .. } | Stop::Retry { .. })),
+        has_own_id: S::OWNS_CLUSTER && config.text(&keys::JOB_ID).is_some(),
+    };
+    Ok(&choice::of_lost_run(found, lost, Habits::of(config, S::OWNS_CLUSTER))?.path)
+}
