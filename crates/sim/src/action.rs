@@ -10,12 +10,12 @@ use weir_plan::StepKind;
 use crate::api::{FOREGROUND, bump_generation, name_of, stamp};
 use crate::faults::{Call, InjectedFault};
 use crate::flink::Program;
-use crate::manifest::{Manifest, VERTEX};
+use crate::manifest::{Build, Manifest, VERTEX};
 use crate::operator::Kind;
 use crate::promises::NO_DEAD_END;
 use crate::session::SHARED;
 use crate::sim::{NAME, Sim};
-use crate::{Circumstance, Outcome, SECOND, SnapshotAction, Time};
+use crate::{Circumstance, Debris, Outcome, SECOND, SnapshotAction, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
@@ -33,6 +33,10 @@ pub enum Action {
     DeleteInForeground,
     /// Removes a session job's finalizer by hand, deletes it, and applies its manifest again.
     Recreate,
+    /// Applies the manifest again, once its resource has gone.
+    Reapply,
+    /// All but storage is lost, and the manifest is applied to another Kubernetes cluster.
+    LoseKubernetes,
     /// Runs a session job of the same name with no resource, as an earlier release would have left it.
     SubmitByHand,
     /// Sets or removes the annotation that refuses a deletion.
@@ -60,6 +64,9 @@ pub enum Action {
     /// Has Flink leave the job out of its list for this many seconds.
     Unlist(Time),
     SavepointsFail(bool),
+    Store(Debris),
+    /// From now on, storage lists no empty folder.
+    UseObjectStore,
     /// Cuts the operator off from ZooKeeper for this many seconds.
     ZooKeeperOutage(Time),
     /// From now on, every such step fails.
@@ -125,7 +132,9 @@ impl Sim {
             self.truth.trace.note(now, format_args!("          {manifest:?}"));
         }
         let (cluster, is_new) = match manifest.session_job {
-            true => (SHARED, self.manifests.iter().all(|earlier| earlier.cluster_absent)),
+            true => {
+                (SHARED, self.manifests.iter().all(|it| it.cluster_absent) && self.deployments.get(SHARED).is_none())
+            }
             false => (NAME, is_first),
         };
         if manifest.blue_green {
@@ -212,6 +221,19 @@ impl Sim {
                 self.session_job_workers.clear();
                 self.put(FlinkSessionJob::new(NAME, old.spec.clone()), true, |it| &mut it.spec);
             }
+            Action::Reapply => self.start_over(),
+            Action::LoseKubernetes => {
+                self.lose_kubernetes();
+                self.start_over();
+            }
+            Action::Store(debris) => {
+                self.truth.storage.add(debris);
+                if debris == Debris::MissingFile {
+                    let name = self.line();
+                    self.truth.lines.of(&name).allow_what_is_left(&self.truth.storage);
+                }
+            }
+            Action::UseObjectStore => self.truth.storage.is_object_store = true,
             Action::SubmitByHand => {
                 let config = [("pipeline.name", NAME)].into_iter().collect();
                 let program =
@@ -278,6 +300,26 @@ impl Sim {
             }
             Action::Wait(_) | Action::Until(_) => {}
         }
+    }
+
+    fn lose_kubernetes(&mut self) {
+        let line = self.truth.lines.of(&NAME.into());
+        line.allow_for_a_finish(&self.truth.storage, self.manifests.iter().any(|it| it.build == Build::Batch));
+        self.deployments.clear();
+        self.session_jobs.clear();
+        self.pair = Default::default();
+        self.snapshots = Default::default();
+        self.revisions = Default::default();
+        self.clusters.clear();
+        self.trials.lose_pods();
+        self.late.clear();
+        self.losses += 1;
+        self.crash_operator(0);
+    }
+
+    fn start_over(&mut self) {
+        let last = std::mem::take(&mut self.manifests).pop();
+        last.into_iter().for_each(|manifest| self.apply(manifest));
     }
 
     /// The path and nonce that the `Stalled` condition tells the user to set.

@@ -79,6 +79,11 @@ impl<K: Resource<DynamicType = ()> + Clone> Store<K> {
         }
     }
 
+    /// With no heed to finalizers. No UID is used again.
+    pub fn clear(&mut self) {
+        self.objects.clear();
+    }
+
     fn put(&mut self, mut object: K) -> Arc<K> {
         self.revision += 1;
         object.meta_mut().resource_version = Some(self.revision.to_string());

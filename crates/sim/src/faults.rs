@@ -53,6 +53,8 @@ impl Call {
             Query::Workload(_) => Self::Read("Deployment"),
             Query::Pods => Self::Read("pods"),
             Query::Ha { .. } => Self::Read("HA store"),
+            Query::Inspections | Query::Report { .. } => Self::Read("inspection"),
+            Query::History(_) => Self::Read("history"),
             Query::DryRun(_) => Self::Read("dry run"),
             _ => Self::Read("the rest of Kubernetes"),
         }

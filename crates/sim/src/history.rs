@@ -13,7 +13,7 @@ use crate::promises::{NO_DEAD_END, NO_SECOND_COPY};
 use crate::session::SHARED;
 use crate::sim::Sim;
 use crate::trace::Broken;
-use crate::{MINUTE, SECOND, START, Time};
+use crate::{Debris, MINUTE, SECOND, START, Time};
 
 const EDITS: &[fn(&mut Manifest)] = &[
     |it| (it.build, it.release) = (Build::Good, it.release + 1),
@@ -38,12 +38,14 @@ const EDITS: &[fn(&mut Manifest)] = &[
     |it| it.ingress = if it.ingress.is_some() { None } else { Some("{{name}}.example.com") },
 ];
 
-const DENIED: [StepKind; 8] = [
+const DENIED: [StepKind; 10] = [
     StepKind::PutIngress,
     StepKind::PutIngress,
     StepKind::CreateSnapshot,
     StepKind::DeleteSnapshot,
     StepKind::CreateTrialPod,
+    StepKind::CreateInspection,
+    StepKind::PutHistory,
     StepKind::CreateJobManager,
     StepKind::DeleteJobManager,
     StepKind::DeleteHa,
@@ -138,6 +140,7 @@ impl Sim {
         }
         self.script_trials();
         self.script_outages(&mut manifest);
+        self.script_storage(&mut manifest);
         self.apply(manifest);
         self.run(time + aftermath - START, |_| false);
     }
@@ -157,6 +160,23 @@ impl Sim {
         if rng.u8(..8) == 0 {
             manifest.ingress = Some("{{name}}.example.com");
             actions.extend((0..rng.u8(1..=3)).map(|_| Action::Deny(DENIED[rng.usize(..DENIED.len())])));
+        }
+        self.script.extend(actions.into_iter().map(|action| (rng.i64(START..=last), action)));
+        self.script.sort_by_key(|(at, _)| -at);
+    }
+
+    /// Puts debris into storage, and has some histories lose all else.
+    fn script_storage(&mut self, manifest: &mut Manifest) {
+        let (rng, last) = (&mut self.rng, self.script.first().map_or(START, |(at, _)| *at));
+        self.truth.storage.is_object_store = rng.u8(..3) == 0;
+        let settings = [(Manifest::INTERVAL, 2), (Manifest::RUN_MAIN, 6), (Manifest::NO_SEARCH, 6)];
+        manifest.settings.extend(settings.into_iter().filter(|(_, one_in)| rng.u8(..*one_in) == 0).map(|(it, _)| it));
+        let debris = [(Debris::HalfWritten, 8), (Debris::Foreign, 8), (Debris::MissingFile, 16)];
+        let mut actions: Vec<_> =
+            debris.into_iter().filter(|(_, one_in)| rng.u8(..*one_in) == 0).map(|(it, _)| Action::Store(it)).collect();
+        if !manifest.blue_green && rng.u8(..8) == 0 {
+            manifest.settings.push(Manifest::RESUME);
+            actions.push(Action::LoseKubernetes);
         }
         self.script.extend(actions.into_iter().map(|action| (rng.i64(START..=last), action)));
         self.script.sort_by_key(|(at, _)| -at);
@@ -191,23 +211,23 @@ impl Sim {
             it.settings.retain(|setting| *setting != Manifest::PERIODIC);
         });
         self.settle();
+        if self.message().contains("format version") {
+            self.edit(|it| it.version = FlinkVersion::V2_2);
+            self.settle();
+        }
         let Some(manifest) = self.manifests.last().cloned() else { return };
         if !self.is("Ready") {
-            let message = self.readiness().and_then(|readiness| readiness.message.clone()).unwrap_or_default();
+            let message = self.message();
             let stateless = manifest.mode.is_none_or(|mode| mode == UpgradeMode::Stateless);
             let named_a_lost_savepoint = manifest.initial_savepoint.is_some() || self.truth.storage.newest().is_none();
             if message.contains("spec.job.upgradeMode to last-state") {
                 self.edit(|it| it.mode = Some(UpgradeMode::LastState));
                 self.settle();
-            } else if (stateless || !message.contains("savepointRedeployNonce")) && !named_a_lost_savepoint {
+            } else if (stateless || !message.contains("initialSavepointPath")) && !named_a_lost_savepoint {
                 self.truth.trace.fail(NO_DEAD_END, format_args!("a corrected spec does not apply: {message}"));
             }
         }
-        // The active side runs on, so it replaces any checkpoint of its own that the user has named.
-        if self.readiness().is_some_and(|it| it.reason.as_deref() == Some("Aborted")) {
-            self.edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (None, None));
-            self.settle();
-        }
+        self.withdraw_lost_path();
         // A job that still runs can replace the checkpoint between the user naming it and Weir stopping the job.
         for _ in 0..2 {
             if self.is("Ready") {
@@ -216,6 +236,7 @@ impl Sim {
             let followable = self.advice().is_some_and(|(path, _)| self.truth.storage.read(&path).is_some());
             self.act(if followable { &Action::FollowAdvice } else { &Action::Redeploy });
             self.settle();
+            self.withdraw_lost_path();
         }
 
         let running = self.outcome().running;
@@ -226,13 +247,21 @@ impl Sim {
         }
     }
 
+    /// A job that runs on replaces any checkpoint of its own that the user has named.
+    fn withdraw_lost_path(&mut self) {
+        let is_aborted = self.readiness().is_some_and(|it| it.reason.as_deref() == Some("Aborted"));
+        if is_aborted || ["no _metadata at", "which is gone"].iter().any(|words| self.message().contains(words)) {
+            self.edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (None, None));
+            self.settle();
+        }
+    }
+
     fn delete_for_good(&mut self) {
         let is_deleted = self.subject().is_none_or(|it| it.meta.deletion_timestamp.is_some());
         let is_in_background = self.rng.bool();
         self.act(if is_in_background || is_deleted { &Action::Delete } else { &Action::DeleteInForeground });
         self.settle();
-        let message = self.readiness().and_then(|readiness| readiness.message.as_deref());
-        if message.is_some_and(|message| message.contains(Manifest::SAVEPOINT_ON_DELETION.0)) {
+        if self.message().contains(Manifest::SAVEPOINT_ON_DELETION.0) {
             self.edit(|it| it.settings.retain(|setting| *setting != Manifest::SAVEPOINT_ON_DELETION));
             self.settle();
         }

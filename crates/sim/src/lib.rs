@@ -14,11 +14,13 @@ mod formats;
 mod golden;
 mod ha_checks;
 mod history;
+mod inspections;
 mod manifest;
 mod operator;
 mod preflight;
 pub mod promises;
 mod review;
+mod revisions;
 mod sabotage;
 mod scenario;
 mod session;
@@ -38,6 +40,7 @@ pub use review::{Review, Truth};
 pub use sabotage::Sabotage;
 pub use scenario::{Outcome, Scenario, Transcript};
 pub use snapshot::SnapshotAction;
+pub use storage::Debris;
 pub use trace::Broken;
 
 /// Simulated milliseconds since the epoch.

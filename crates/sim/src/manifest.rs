@@ -118,6 +118,12 @@ impl Manifest {
         ("pipeline.jobvertex-parallelism-overrides", "cbc357ccb763df2852fee8c4fc7d55f2:4");
     pub const UNWRITABLE_SAVEPOINTS: (&str, &str) = ("state.savepoints.dir", "/read-only");
     pub const NO_PREFLIGHT: (&str, &str) = ("kubernetes.operator.weir.preflight.enabled", "false");
+    pub const RUN_MAIN: (&str, &str) = ("kubernetes.operator.weir.preflight.run-main", "true");
+    pub const NO_SEARCH: (&str, &str) = ("kubernetes.operator.weir.recovery.from-storage", "false");
+    pub const ASK: (&str, &str) = ("kubernetes.operator.weir.recovery.on-create", "ask");
+    pub const RESUME: (&str, &str) = ("kubernetes.operator.weir.recovery.on-create", "resume");
+    /// Without it, the job's code sets the same interval.
+    pub const INTERVAL: (&str, &str) = ("execution.checkpointing.interval", "20s");
     pub const NO_RETENTION: (&str, &str) =
         ("execution.checkpointing.externalized-checkpoint-retention", "DELETE_ON_CANCELLATION");
 

@@ -29,7 +29,7 @@ const FAILED: &str = "PreflightFailed";
 pub enum Circumstance {
     /// The Secret is created. A trial pod that has missed it stays in its back-off.
     SecretExists,
-    /// Trial pods that are created from now on are run.
+    /// Trial pods and inspections that are created from now on are run.
     Room,
     /// They are not scheduled.
     NoRoom,
@@ -37,12 +37,14 @@ pub enum Circumstance {
     FullQuota,
     /// They stay pending.
     SlowPulls,
+    /// They run, and cannot reach storage.
+    StorageAway,
 }
 
 #[derive(Default)]
 pub struct Trials {
     secret_exists: bool,
-    hindrance: Option<Circumstance>,
+    pub hindrance: Option<Circumstance>,
     /// By the name of their owner, with the state that they will reach.
     trial_pods: Vec<(Arc<str>, TrialPod)>,
     /// The jar that is being fetched, and when it arrives.
@@ -96,6 +98,10 @@ impl Trials {
         self.trial_pods.retain(|(_, trial_pod)| trial_pod.uid != uid);
     }
 
+    pub fn lose_pods(&mut self) {
+        self.trial_pods.clear();
+    }
+
     pub fn trial_pods(&self, owner: &Arc<str>, now: Time) -> Vec<TrialPod> {
         let view = |(_, trial_pod): &(_, TrialPod)| match now < trial_pod.created + SECOND {
             true => TrialPod { state: TrialState::Pending, ..trial_pod.clone() },
@@ -130,9 +136,12 @@ impl Sim {
         self.trials.trial_pods.retain(|(owner, _)| self.deployments.get(owner).is_some());
     }
 
-    pub fn check_no_trial_pod_is_left(&mut self) {
-        if let Some((_, trial_pod)) = self.trials.trial_pods.first() {
-            self.truth.trace.fail(SILENT, format_args!("the pod {} is left behind", trial_pod.name));
+    pub fn check_no_pod_is_left(&mut self) {
+        let deployments = self.deployments.iter().map(|(_, it)| &it.metadata);
+        let owners: Vec<_> = deployments.chain(self.session_jobs.iter().map(|(_, it)| &it.metadata)).collect();
+        let inspection = self.inspections.left_behind(|uid| owners.iter().any(|it| it.uid.as_deref() == Some(uid)));
+        if let Some(name) = self.trials.trial_pods.first().map(|(_, pod)| pod.name.as_str()).or(inspection) {
+            self.truth.trace.fail(SILENT, format_args!("the pod {name} is left behind"));
         }
     }
 
@@ -166,13 +175,14 @@ impl Sim {
         }
         let Some(&(last, _)) = self.script.first().filter(|_| rng.u8(..3) == 0) else { return };
         for _ in 0..rng.u8(1..=3) {
-            let action = match rng.u8(..9) {
+            let action = match rng.u8(..10) {
                 0..=1 => Action::Edit(|it| it.mounts_secret = !it.mounts_secret),
                 2..=3 => Action::Edit(|it| it.refused = !it.refused),
                 4 => Action::Arrange(Circumstance::SecretExists),
                 5 => Action::Arrange(Circumstance::NoRoom),
                 6 => Action::Arrange(Circumstance::FullQuota),
                 7 => Action::Arrange(Circumstance::SlowPulls),
+                8 => Action::Arrange(Circumstance::StorageAway),
                 _ => Action::Arrange(Circumstance::Room),
             };
             let near = self.script[rng.usize(..self.script.len())].0;

@@ -9,7 +9,7 @@ use weir_api::{Condition, DesiredState, JobStatus, ReconciliationState, Reconcil
 
 use crate::Time;
 use crate::flink::Program;
-use crate::storage::Record;
+use crate::storage::{Record, Storage};
 use crate::trace::Trace;
 
 pub const NO_LOSS: &str = "No silent state loss";
@@ -121,6 +121,22 @@ impl Line {
             || (from.is_some() && *from == self.fresh_savepoint)
             || self.alternatives.contains(from)
             || self.allowed.iter().any(allows)
+    }
+
+    /// All that knew of the job is lost. A run that finished has discarded its checkpoints, and then cannot be told from
+    /// one that took none. Nor can a job of which storage has nothing be told from a new one.
+    pub fn allow_for_a_finish(&mut self, storage: &Storage, may_have_finished: bool) {
+        let is_gone = self.newest.as_ref().is_some_and(|path| storage.read(path).is_none());
+        if is_gone && (may_have_finished || storage.newest().is_none()) {
+            self.allow_what_is_left(storage);
+            self.alternatives.push(None);
+        }
+    }
+
+    /// The newest state is destroyed. If nobody saw it, the run cannot be told from one that got less far.
+    pub fn allow_what_is_left(&mut self, storage: &Storage) {
+        self.alternatives.push(self.origin.clone());
+        self.alternatives.extend(storage.newest().map(|record| Some(record.path.clone())));
     }
 
     /// The user names a savepoint to start from.

@@ -62,6 +62,7 @@ impl Review {
             blue_greens: sim.pair.store.iter().map(|(_, it)| (**it).clone()).collect(),
             workloads: with_objects.then(|| clusters().flat_map(workloads).collect()),
             config_maps: with_objects.then(|| clusters().flat_map(config_maps).collect()),
+            ..Dump::default()
         };
         forecast(&dump, &sim.config, sim.timestamp()).into_iter().find(|forecast| forecast.name == NAME)
     }

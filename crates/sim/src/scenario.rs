@@ -1,6 +1,7 @@
 //! A named story with a known ending, which is told again with a fault at every call.
 
 use weir_api::{JobState, LifecycleState};
+use weir_core::history::History;
 use weir_plan::Event;
 
 use crate::action::Action;
@@ -9,7 +10,7 @@ use crate::manifest::Manifest;
 use crate::promises::CRASH_ANYWHERE;
 use crate::sabotage::Sabotage;
 use crate::session::SHARED;
-use crate::sim::{NAME, Sim};
+use crate::sim::Sim;
 use crate::trace::Broken;
 use crate::{MINUTE, SECOND, golden};
 
@@ -60,6 +61,10 @@ pub struct Transcript {
     pub message: String,
     /// The last checkpoint or savepoint to be written, of those that are left.
     pub newest_restore_point: Option<String>,
+    pub inspections: u32,
+    /// The job's history, and how often that was written.
+    pub history: History,
+    pub history_writes: u32,
 }
 
 impl Transcript {
@@ -138,10 +143,21 @@ impl Scenario {
         self.perform(&mut sim, true);
         sim.golden.save("no faults");
         sim.truth.trace.check(|| "no faults".into())?;
-        let message = sim.readiness().and_then(|readiness| readiness.message.clone()).unwrap_or_default();
+        let message = sim.message();
         let newest_restore_point = sim.truth.storage.newest().map(|record| record.path.to_string());
         let (outcome, events, job_states) = (sim.outcome(), sim.events, sim.truth.job_states);
-        Ok(Transcript { outcome, events, job_states, message, newest_restore_point })
+        let (inspections, history, history_writes) =
+            (sim.inspections.created, sim.revisions.history(), sim.revisions.writes);
+        Ok(Transcript {
+            outcome,
+            events,
+            job_states,
+            message,
+            newest_restore_point,
+            inspections,
+            history,
+            history_writes,
+        })
     }
 
     /// Also returns its distinct calls, and how many writes it took.
@@ -195,7 +211,7 @@ impl Sim {
         let legacy = self.job_status().and_then(|job| job.savepoint_info.clone());
         let (host, lifecycle) = (self.host(), self.subject().and_then(|subject| subject.lifecycle));
         let (own, blue_green) = (&*host != SHARED, self.pair_outcome());
-        let line = if own { host.clone() } else { NAME.into() };
+        let line = self.line();
         let cluster = self.clusters.entry(host).or_default();
         let replicas = cluster.task_managers.as_ref().filter(|_| own).map(|deployment| deployment.replicas);
         let job = cluster.processes().flat_map(|process| &process.jobs).find(|job| job.tasks_run);

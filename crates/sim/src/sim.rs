@@ -19,10 +19,12 @@ use crate::denials::Denials;
 use crate::faults::Calls;
 use crate::flink::{GroundTruth, JobManager};
 use crate::golden::GoldenTrace;
+use crate::inspections::Inspections;
 use crate::manifest::Manifest;
 use crate::operator::Workers;
 use crate::preflight::Trials;
 use crate::promises::{NO_DEAD_END, NO_SECOND_COPY, SILENT, TAKEOVER};
+use crate::revisions::Revisions;
 use crate::sabotage::Sabotage;
 use crate::session::SHARED;
 use crate::snapshot::Snapshots;
@@ -54,6 +56,8 @@ pub struct Sim {
     pub snapshots: Snapshots,
     pub pair: Pair,
     pub trials: Trials,
+    pub inspections: Inspections,
+    pub revisions: Revisions,
     pub clusters: BTreeMap<Arc<str>, Cluster>,
     /// Requests that timed out, and have yet to land.
     pub late: Vec<(Time, Arc<str>, Step)>,
@@ -72,6 +76,8 @@ pub struct Sim {
     /// How far the operator's wall clock is ahead.
     pub clock_error: Time,
     pub stale_reads: bool,
+    /// How many Kubernetes clusters have been lost.
+    pub losses: u32,
     /// Whether each stored resource is held to the formats of Apache's operator, which is too slow for every run.
     pub checks_formats: bool,
     pub calls: Calls,
@@ -203,6 +209,7 @@ impl Sim {
             let now = self.truth.now;
             if self.restarts_at.take_if(|at| *at <= now).is_some() {
                 self.truth.trace.note(now, format_args!("operator  starts"));
+                self.inspections.abandon();
                 if let Some(sabotage) = self.sabotage {
                     self.deployments.edit(NAME, |resource| sabotage.restart(resource));
                 }
@@ -238,9 +245,18 @@ impl Sim {
         }
     }
 
+    /// The name of the resource whose state that job carries on.
+    pub fn line(&self) -> Arc<str> {
+        Some(self.host()).filter(|host| &**host != SHARED).unwrap_or_else(|| NAME.into())
+    }
+
     /// The condition that holds for the user's newest spec.
     pub fn readiness(&self) -> Option<&Condition> {
         self.subject().filter(|subject| subject.current)?.readiness
+    }
+
+    pub fn message(&self) -> String {
+        self.readiness().and_then(|readiness| readiness.message.clone()).unwrap_or_default()
     }
 
     pub fn is(&self, type_: &str) -> bool {
@@ -290,7 +306,7 @@ impl Sim {
         self.run(MINUTE, |_| false);
         self.settle_snapshots();
         self.run(10 * MINUTE, |sim| sim.deployments.iter().all(|(_, it)| it.metadata.deletion_timestamp.is_none()));
-        self.check_no_trial_pod_is_left();
+        self.check_no_pod_is_left();
         let (steps, writes, events) = (self.steps, self.status_writes, self.events.len());
         self.run(duration, |_| false);
         let figures = (duration / (10 * MINUTE) + 1) as u32;

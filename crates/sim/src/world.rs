@@ -48,8 +48,9 @@ impl<K: Kind> View<'_, K> {
         match fault {
             InjectedFault::Fail => return Err(lost()),
             InjectedFault::SlowRequest(time) => {
+                let losses = sim.losses;
                 sim.advance_to(sim.truth.now + time);
-                return Ok(None);
+                return if sim.losses == losses { Ok(None) } else { Err(lost()) };
             }
             InjectedFault::Crash(downtime) => sim.crash_operator(downtime),
             _ => {}
@@ -78,6 +79,11 @@ impl<K: Kind> View<'_, K> {
         result
     }
 
+    /// Inspections belong to a resource, not to a cluster.
+    fn uid(&self) -> Arc<str> {
+        self.seen.uid().unwrap_or_default().into()
+    }
+
     fn set_finalizer(&mut self, present: bool) -> Result<(), Fault> {
         let own = (self.sim.sabotage == Some(Sabotage::OwnFinalizer)).then_some("weir/finalizer");
         let collector = self.seen.finalizers().iter().map(String::as_str).filter(|name| *name == FOREGROUND);
@@ -97,10 +103,12 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
         let is_local = matches!(query, Query::Snapshots | Query::TimeZone | Query::Jar { .. });
         let fault = if is_local { Ok(None) } else { self.dial(Call::of(query)) };
         let arrives = matches!(fault, Ok(None | Some(InjectedFault::SlowReply(_))));
-        if !arrives && !matches!(query, Query::Flink(..) | Query::DryRun(_)) {
+        let may_fail = matches!(query, Query::Flink(..) | Query::DryRun(_) | Query::Report { .. } | Query::History(_));
+        if !arrives && !may_fail {
             return Err(lost());
         }
         let cluster = match query {
+            Query::Inspections => self.uid(),
             Query::Flink(endpoint, _) => endpoint.cluster.as_str().into(),
             _ => self.cluster.clone(),
         };
@@ -156,6 +164,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
         let fault = self.dial(call)?;
         let cluster = match step {
             Step::Flink(endpoint, _) | Step::Submit(endpoint, _) => endpoint.cluster.as_str().into(),
+            Step::CreateInspection(_) => self.uid(),
             _ => self.cluster.clone(),
         };
         // The other steps are several calls, each of which names what the one before it saw.
@@ -246,6 +255,9 @@ impl Sim {
             Query::AutoscalerState => Answer::AutoscalerState(cluster.autoscaler_state.clone()),
             Query::DryRun(spec) => Answer::DryRun(self.trials.dry_run(spec, reachable)),
             Query::TrialPods => Answer::TrialPods(self.trials.trial_pods(name, now)),
+            Query::Inspections => Answer::Inspections(self.inspections.pods(name, now)),
+            Query::Report { pod } => Answer::Report(self.inspections.report(pod).filter(|_| reachable).map(Ok)),
+            Query::History(_) => Answer::History(reachable.then(|| self.revisions.map.clone()).ok_or_else(lost)),
             Query::Jar { uri, .. } => Answer::Jar(self.trials.fetch(uri.clone(), now)),
             Query::LastException => Answer::LastException(None),
             Query::Deployment(name) => Answer::Deployment(self.deployments.get(name).cloned()),
@@ -286,6 +298,9 @@ impl Sim {
             Step::CreateJobManager(_) if cluster.job_manager.is_some() => return Err(Fault::Conflict),
             Step::CreateTrialPod(pod) => return self.trials.create(name, pod, uid, truth.now),
             Step::DeleteTrialPod { uid, .. } => self.trials.delete(uid),
+            Step::CreateInspection(it) => return self.inspections.create(name, it, self.trials.hindrance, truth),
+            Step::DeleteInspection { uid, .. } => self.inspections.delete(uid),
+            Step::PutHistory(map) => return self.revisions.put(map),
             Step::CreateJobManager(blueprint) => {
                 let lacks_secret = self.trials.admit(&blueprint.spec)?;
                 let build = Build::of(blueprint.spec.image.as_deref().unwrap_or_default());

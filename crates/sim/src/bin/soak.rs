@@ -9,7 +9,7 @@ use std::time::Instant;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// After this many broken histories, more would only repeat them.
-const MAX_FAILURES: u64 = 5;
+const MAX_FAILURES: u64 = 10;
 
 fn main() -> ExitCode {
     let arguments: Result<Vec<u64>, _> = std::env::args().skip(1).map(|argument| argument.parse()).collect();

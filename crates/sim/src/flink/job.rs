@@ -199,6 +199,7 @@ impl Job {
 
     fn set_up(&mut self, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) -> bool {
         let program = self.program.clone();
+        truth.storage.make_folder(&program.id);
         let entry = ha.jobs.get_mut(&program.id).filter(|_| config.high_availability);
         let recovered = entry.as_ref().and_then(|entry| entry.checkpoint.clone());
         if recovered.is_some() && entry.as_ref().is_some_and(|entry| entry.version != config.version) {
@@ -261,13 +262,16 @@ impl Job {
         }
     }
 
-    fn write(&mut self, path: String, truth: &mut GroundTruth) -> Record {
+    fn write(&mut self, path: String, is_stop: bool, truth: &mut GroundTruth) -> Record {
+        let (job, lineage) = (self.program.id.as_str().into(), self.lineage.unwrap_or_default());
+        let record = Record { path: path.into(), id: self.next_id, time: truth.now, lineage, job, is_stop };
         self.next_id += 1;
-        truth.storage.write(path, self.next_id - 1, truth.now, self.lineage.unwrap_or_default())
+        truth.storage.write(&record);
+        record
     }
 
     pub fn checkpoint(&mut self, config: &Config, ha: &mut Ha, truth: &mut GroundTruth) -> Record {
-        let record = self.write(format!("/cp/{}/chk-{}", self.program.id, self.next_id), truth);
+        let record = self.write(format!("/cp/{}/chk-{}", self.program.id, self.next_id), false, truth);
         if let Some(subsumed) = self.owned.replace(record.path.clone()).filter(|path| *path != record.path) {
             truth.storage.delete(&subsumed);
         }
@@ -304,9 +308,9 @@ impl Job {
             return;
         }
         truth.storage.savepoints_taken += 1;
-        let record = self.write(format!("/sp/savepoint-{}", truth.storage.savepoints_taken), truth);
-        truth.trace.note(truth.now, format_args!("flink     wrote {}", record.path));
         let stops = self.triggers[index].purpose == Purpose::Stop;
+        let record = self.write(format!("/sp/savepoint-{}", truth.storage.savepoints_taken), stops, truth);
+        truth.trace.note(truth.now, format_args!("flink     wrote {}", record.path));
         // Only a savepoint that stops the job commits its output, so only that one outdates the checkpoints.
         truth.lines.advanced(&self.program, &record, stops);
         self.triggers[index].result = Some(Some(record.path.clone()));

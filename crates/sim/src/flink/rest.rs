@@ -3,14 +3,14 @@
 use weir_api::JobState;
 use weir_core::flink::{
     self as view, Bounds, Checkpointing, Checkpoints, Exception, Failure, JobCounters, JobMetrics, MemoryMetrics,
-    Operation, Release, RestError, Snapshot, SourceMetrics, Spread, Tasks, VertexMetrics,
+    Operation, Release, RestError, Snapshot, SourceMetrics, Spread, Tasks, Vertex, VertexMetrics,
 };
 use weir_plan::{FlinkAnswer, FlinkQuery, FlinkStep};
 
 use super::job::{CHECKPOINT_INTERVAL, Purpose};
 use super::{GroundTruth, Job, JobManager};
 use crate::manifest::{Build, VERTEX};
-use crate::storage::Record;
+use crate::storage::{KEY_GROUPS, Record};
 use crate::{SECOND, Time};
 
 /// How long Flink caches a job's checkpoint statistics.
@@ -75,9 +75,11 @@ impl JobManager {
                 let bounds = Bounds { lower: 1, upper: job(id)?.parallelism };
                 FlinkAnswer::Requirements(self.config.adaptive.then(|| [(VERTEX.into(), bounds)].into()))
             }
-            FlinkQuery::Parallelism(id) => {
-                let job = job(id)?;
-                FlinkAnswer::Parallelism(job.has_graph.then(|| (VERTEX.into(), job.parallelism)).into_iter().collect())
+            FlinkQuery::Vertices(id) => {
+                let (job, name) = (job(id)?, "count".into());
+                let vertex =
+                    Vertex { id: VERTEX.into(), name, parallelism: job.parallelism, max_parallelism: KEY_GROUPS };
+                FlinkAnswer::Vertices(job.has_graph.then_some(vertex).into_iter().collect())
             }
             FlinkQuery::Savepoint { job: id, trigger_id } => FlinkAnswer::Savepoint(
                 job(id).map_or(Operation::Unknown, |job| job.operation(trigger_id, truth.now, str::to_owned)),

@@ -22,7 +22,12 @@ fn last_words(scenario: Scenario) -> String {
 fn a_job_that_was_sent_to_a_mistyped_path_names_the_state_that_it_gave_up() {
     let mistyped = Edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (Some("/sp/typo".into()), Some(1)));
     for manifest in [Manifest::job(Savepoint).with_ha(), Manifest::job(Savepoint), Manifest::session_job(Savepoint)] {
-        let message = last_words(Scenario::launched(manifest).then([mistyped]).then([KillOperator(5)]).then([Delete]));
+        let message = last_words(
+            Scenario::launched(manifest.with(Manifest::NO_PREFLIGHT))
+                .then([mistyped])
+                .then([KillOperator(5)])
+                .then([Delete]),
+        );
         assert!(message.contains("gave that up for /sp/typo"), "{message}");
     }
 }

@@ -129,12 +129,12 @@ fn an_invalid_spec_does_not_make_a_job_stateless() {
 
 #[test]
 fn with_no_metadata_status_names_the_edit_that_resumes() {
-    let lost = || Scenario::new(Manifest::job(Savepoint)).then([DeleteJobManager(false)]);
+    let lost = || Scenario::new(Manifest::job(Savepoint).with(Manifest::NO_SEARCH)).then([DeleteJobManager(false)]);
     assert_eq!(ends(lost(), Some(Failed), "UpgradeFailed").running, None);
     let outcome = ends(lost().then([Redeploy]), Some(Stable), "Running");
     assert_eq!((outcome.lineage, outcome.runs), (Some(1), 2));
     keeps_state(
-        Scenario::new(Manifest::job(LastState).with_ha())
+        Scenario::new(Manifest::job(LastState).with_ha().with(Manifest::NO_SEARCH))
             .then_edit(|it| it.suspended = true)
             .then([DeleteHaMetadata, Edit(|it| it.suspended = false)])
             .then([FollowAdvice]),

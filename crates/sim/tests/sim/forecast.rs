@@ -187,7 +187,7 @@ fn a_suspension_says_what_it_keeps() {
         Story::of(Manifest { suspended: true, ..kind(Savepoint) }).edit(resume, Start, Some(Empty));
     }
     let suspended = || {
-        let mut story = Story::of(Manifest::job(LastState).with_ha());
+        let mut story = Story::of(Manifest::job(LastState).with_ha().with(Manifest::NO_SEARCH));
         story.edit(suspend, Suspend, Some(LastCheckpoint));
         story
     };
@@ -230,7 +230,7 @@ fn a_session_clusters_restart_reaches_its_jobs() {
     let restart = Edit(|it| it.cluster_nonce = Some(1));
     Story::of(Manifest::session_job(Savepoint).with_ha()).expect(restart, Restart, Some(LastCheckpoint), false);
     Story::of(Manifest::session_job(Stateless)).expect(restart, Restart, Some(Empty), true);
-    Story::of(Manifest::session_job(Savepoint)).expect(restart, Blocked, None, true);
+    Story::of(Manifest::session_job(Savepoint).with(Manifest::NO_SEARCH)).expect(restart, Blocked, None, true);
 }
 
 #[test]
@@ -254,7 +254,9 @@ fn a_correction_goes_on_from_where_the_bad_build_began() {
 
 #[test]
 fn a_lost_job_is_recovered_only_with_its_state() {
-    Story::of(Manifest::job(Savepoint)).after([DeleteJobManager(false)]).edit(release, Blocked, None);
+    Story::of(Manifest::job(Savepoint).with(Manifest::NO_SEARCH))
+        .after([DeleteJobManager(false)])
+        .edit(release, Blocked, None);
     Story::of(Manifest::blue_green(Savepoint)).after([DeleteSide]).edit(release, Blocked, None);
 }
 
@@ -274,7 +276,7 @@ fn a_job_that_is_lost_while_the_operator_is_away_is_recovered() {
 
 #[test]
 fn the_edit_that_a_stall_advises_keeps_the_state() {
-    let mut story = Story::of(Manifest::job(LastState).with_ha());
+    let mut story = Story::of(Manifest::job(LastState).with_ha().with(Manifest::NO_SEARCH));
     story.edit(|it| it.suspended = true, Suspend, Some(LastCheckpoint));
     story.after([DeleteHaMetadata]).edit(|it| it.suspended = false, Blocked, None);
     let advised = story.review.advice().expect("the stall names a restore point");

@@ -5,6 +5,8 @@ mod deployment;
 mod endings;
 mod forecast;
 mod ha_stores;
+mod history;
+mod inspections;
 mod launches;
 mod preflight;
 mod regressions;
@@ -14,6 +16,7 @@ mod sabotage;
 mod session_job;
 mod slow_calls;
 mod snapshot;
+mod storage;
 mod ways_out;
 
 #[test]

@@ -78,7 +78,7 @@ fn the_ingress_may_flee_from_a_new_side_that_is_deleted() {
 
 #[test]
 fn a_restored_side_whose_savepoint_fails_is_sent_back_to_where_it_started() {
-    let manifest = Manifest::job(Savepoint).with(Manifest::NO_FALLBACK);
+    let manifest = Manifest::job(Savepoint).with(Manifest::NO_FALLBACK).with(Manifest::NO_PREFLIGHT);
     let restored = scenario(manifest, [RESTARTING, Wait(40)]).then([SavepointsFail(true), Edit(release)]);
     let errors = told(&restored).messages("SavepointError").join("\n");
     assert!(errors.contains("initialSavepointPath to \"/sp/savepoint-1") && !errors.contains("stateless"), "{errors}");

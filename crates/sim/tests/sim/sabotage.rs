@@ -5,7 +5,7 @@ use weir_plan::StepKind;
 use weir_sim::Action::*;
 use weir_sim::Sabotage::{self, *};
 use weir_sim::promises::*;
-use weir_sim::{Build, Manifest, Scenario, SnapshotAction};
+use weir_sim::{Manifest, Scenario, SnapshotAction};
 
 use crate::endings::release;
 
@@ -54,7 +54,7 @@ fn what_apaches_operator_would_misread_prevents_a_way_back() {
 
 #[test]
 fn a_stop_after_a_failed_check_is_found() {
-    breaks(job().then_edit(|it| it.build = Build::Missing), ForgiveTrialPod, LEFT_RUNNING);
+    breaks(job().then_edit(|it| it.mounts_secret = true), ForgiveTrialPod, LEFT_RUNNING);
 }
 
 #[test]
@@ -65,5 +65,9 @@ fn a_stop_during_an_outage_of_the_store_is_needless() {
 
 #[test]
 fn retries_that_are_not_counted_never_slow_down() {
-    breaks(job().then([Deny(StepKind::CreateJobManager), Edit(release)]), ForgetRetries, BACKOFF);
+    breaks(
+        job().then([Deny(StepKind::CreateJobManager), Edit(|it| it.restart_nonce = Some(1))]),
+        ForgetRetries,
+        BACKOFF,
+    );
 }

@@ -60,7 +60,7 @@ fn with_ha_it_outlives_its_job_manager() {
 
 #[test]
 fn without_ha_only_a_stateless_job_is_submitted_again() {
-    let lost = |mode| Scenario::new(Manifest::session_job(mode)).then([KillJobManagerPod]);
+    let lost = |mode| Scenario::new(Manifest::session_job(mode).with(Manifest::NO_SEARCH)).then([KillJobManagerPod]);
     assert_eq!(ends(lost(Stateless), Some(Stable), "Running").runs, 2);
     assert_eq!(ends(lost(Savepoint), Some(Failed), "Missing").running, None);
     keeps_state(lost(Savepoint).then([Redeploy]), 1, 2, 0);

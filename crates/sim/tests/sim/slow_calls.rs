@@ -17,7 +17,8 @@ fn a_run_is_not_taken_to_have_no_state_after_a_slow_answer() {
             In(lost_after, &DeleteJobManager(false)),
             Wait(30),
         ];
-        let unstarted = Scenario::new(Manifest { suspended: true, ..Manifest::job(LastState) });
+        let unstarted =
+            Scenario::new(Manifest { suspended: true, ..Manifest::job(LastState).with(Manifest::NO_SEARCH) });
         unstarted.then(story).calm().expect("every promise is kept").reason
     };
     for slow in [SlowRequest(9_900), SlowReply(9_900)] {

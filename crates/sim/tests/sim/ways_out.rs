@@ -94,7 +94,8 @@ fn a_rollback_names_the_cause_and_its_remedy_applies() {
 #[test]
 fn an_edit_that_breaks_savepoints_is_held() {
     for manifest in [Manifest::job(Savepoint), Manifest::session_job(Savepoint)] {
-        let held = Scenario::launched(manifest).then_edit(|it| it.settings.push(Manifest::UNWRITABLE_SAVEPOINTS));
+        let held = Scenario::launched(manifest.with(Manifest::NO_PREFLIGHT))
+            .then_edit(|it| it.settings.push(Manifest::UNWRITABLE_SAVEPOINTS));
         assert_eq!(keeps_state(held.clone(), 1, 1, 0).reason, "SavepointError");
         assert_eq!(keeps_state(held.clone().calmly().then([Revert]), 1, 1, 0).reason, "Running");
         keeps_state(held.calmly().then_edit(|it| it.mode = Some(LastState)), 1, 2, 0);
@@ -118,7 +119,10 @@ fn state_that_is_given_up_is_named_and_can_be_taken_back() {
     let again = Edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (Some("/sp/slip".into()), Some(2)));
     let unretained = Manifest::job(LastState).with_ha().with(Manifest::NO_RETENTION);
     for manifest in [Manifest::job(Savepoint), unretained, Manifest::session_job(Savepoint)] {
-        let scenario = Scenario::launched(manifest).then([mistyped]).then([again]).then([FollowAdvice]);
+        let scenario = Scenario::launched(manifest.with(Manifest::NO_PREFLIGHT))
+            .then([mistyped])
+            .then([again])
+            .then([FollowAdvice]);
         let transcript = told(scenario);
         assert_eq!((transcript.outcome.reason.as_str(), transcript.outcome.lineage), ("Running", Some(1)));
         let [named] = transcript.messages("StateDiscarded")[..] else { panic!("{transcript:?}") };
