@@ -4,6 +4,7 @@ mod check;
 mod completion;
 mod connection;
 mod crds;
+mod diff;
 mod kind;
 mod live;
 mod manifest;

@@ -5,7 +5,7 @@ use weir_core::validate::admission::{SESSION_LABEL, session_label};
 
 use crate::kind::Kind;
 
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use crate::diff::LAST_APPLIED;
 
 /// As with `kubectl apply`, a field that the manifest lacks is removed only if an earlier apply set it. With `replace`,
 /// every such field of the spec is.

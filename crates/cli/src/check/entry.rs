@@ -7,9 +7,9 @@ use weir_forecast::Course;
 
 use super::admission::Finding;
 use super::count;
-use super::diff::Difference;
 use super::outlook::Outlook;
 use super::resource::Id;
+use crate::diff::Difference;
 use crate::output::{self, BOLD, paint};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]

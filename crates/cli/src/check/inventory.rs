@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob, FlinkStateSnapshot};
-use weir_forecast::Dump;
+use weir_forecast::{Dump, Findings};
 
 use super::resource::{self, Id, Objects, canary};
 use super::settings::CONFIG_MAP;
@@ -36,6 +36,7 @@ pub enum Topic {
 #[derive(Clone, Default)]
 pub struct Inventory {
     pub objects: Objects,
+    pub findings: BTreeMap<Id, Findings>,
     /// What was read whole: in one namespace, or in all.
     seen: BTreeSet<(Topic, Option<String>)>,
 }
@@ -189,12 +190,14 @@ impl Inventory {
             by_kind.entry(&id.kind).or_default().extend((!canary(object).holds()).then_some((id, object)));
         }
         let seen = |topic| self.has_seen(topic, Some(namespace));
+        let findings = self.findings.iter().filter(|(id, _)| id.namespace == namespace);
         Ok(Dump {
             deployments: typed(&by_kind)?,
             session_jobs: typed(&by_kind)?,
             blue_greens: typed(&by_kind)?,
             workloads: seen(Topic::Workloads).then(|| typed(&by_kind)).transpose()?,
             config_maps: seen(Topic::ConfigMaps).then(|| typed(&by_kind)).transpose()?,
+            findings: findings.map(|(id, it)| ((id.kind.clone(), id.name.clone()), it.clone())).collect(),
         })
     }
 }

@@ -1,11 +1,11 @@
-//! The commands that say what would happen, and change nothing.
+//! The commands that say what would happen, and change no resource.
 
 mod admission;
 mod apply;
-mod diff;
 mod entry;
 mod hazards;
 mod ignored;
+mod inspect;
 mod inventory;
 mod job;
 mod lint;

@@ -1,10 +1,12 @@
 //! A forecast, in words and for programs.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
+use weir_core::inspection::Inspection;
 use weir_forecast::{Course, Forecast, Origin, forecast};
 
 use super::inventory::Inventory;
@@ -22,6 +24,14 @@ pub struct Outlook {
     pub stops_running_job: bool,
     pub obstacle: Option<String>,
     pub assumptions: Vec<&'static str>,
+    /// An inspection has been run for it, and has reported.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    inspected: bool,
+    /// What its check warns of and lets through.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip)]
+    pub inspection: Option<Arc<Inspection>>,
     #[serde(skip)]
     pub fields: Vec<String>,
     /// Its deletion has yet to be asked for.
@@ -53,6 +63,9 @@ impl From<Forecast> for Outlook {
             obstacle: forecast.obstacle,
             assumptions: forecast.assumptions.into_iter().collect(),
             fields: forecast.fields.into_iter().collect(),
+            inspected: false,
+            warnings: forecast.warnings,
+            inspection: forecast.inspection,
             is_pruned: false,
         }
     }
@@ -84,7 +97,12 @@ impl Outlook {
     pub fn all(inventory: &Inventory, namespace: &str, settings: &Settings) -> Result<BTreeMap<Id, Self>> {
         let forecasts = forecast(&inventory.dump(namespace)?, &settings.config, jiff::Timestamp::now());
         let id = |it: &Forecast| Id { namespace: namespace.into(), kind: it.kind.into(), name: it.name.clone() };
-        Ok(forecasts.into_iter().map(|forecast| (id(&forecast), forecast.into())).collect())
+        let outlook = |forecast: Forecast| {
+            let id = id(&forecast);
+            let inspected = inventory.findings.get(&id).is_some_and(|it| matches!(it.report, Some(Ok(_))));
+            (id, Self { inspected, ..forecast.into() })
+        };
+        Ok(forecasts.into_iter().map(outlook).collect())
     }
 
     pub fn refused() -> Self {
@@ -149,6 +167,10 @@ impl Outlook {
         let obstacle = self.obstacle.iter().flat_map(|text| text.lines()).map(inline);
         let obstacle =
             obstacle.enumerate().map(|(n, line)| if n == 0 { format!("It will not be ready: {line}") } else { line });
-        obstacle.chain(self.assumptions.iter().map(|assumption| format!("This assumes that {assumption}."))).collect()
+        let is_clear = self.inspected && self.obstacle.is_none() && self.warnings.is_empty();
+        let clear = is_clear.then(|| "An inspection found nothing in its way.".into());
+        let warnings = self.warnings.iter().map(|warning| format!("{}.", inline(warning)));
+        let assumptions = self.assumptions.iter().map(|assumption| format!("This assumes that {assumption}."));
+        obstacle.chain(clear).chain(warnings).chain(assumptions).collect()
     }
 }

@@ -11,9 +11,9 @@ use weir_forecast::Course;
 
 use super::admission::{Admission, Finding, shape};
 use super::apply::{applied, earlier_apply};
-use super::diff;
 use super::entry::{Edit, Entry, describe};
 use super::hazards::{self, Hazard, Surroundings};
+use super::inspect;
 use super::inventory::Inventory;
 use super::outlook::Outlook;
 use super::prune::Prune;
@@ -21,7 +21,8 @@ use super::resource::{self, Id, Objects};
 use super::settings::{Prefer, Settings, SettingsArg};
 use super::shared_ha;
 use super::{CHANGE, STATE_LOSS};
-use crate::connection::Connection;
+use crate::connection::{Client, Connection};
+use crate::diff;
 use crate::manifest::{self, Manifest};
 use crate::output::{self, Format};
 
@@ -35,6 +36,9 @@ pub struct Args {
     /// Compare with the output of `kubectl get -o yaml` instead of a cluster
     #[arg(long, value_name = "DUMP", num_args = 1..)]
     against: Vec<PathBuf>,
+    /// Run the pod that the operator would run to check each upgrade, and take what it finds into account
+    #[arg(long, conflicts_with = "against")]
+    inspect: bool,
     /// Take each manifest for the whole spec, as `kubectl replace` does
     #[arg(long)]
     replace: bool,
@@ -60,7 +64,7 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
         others.iter().for_each(Manifest::warn_of_repeats);
     }
     let given = args.settings.read()?;
-    let (inventory, manifests) = survey(args, &manifests, given.is_none()).await?;
+    let (mut inventory, manifests) = survey(args, &manifests, given.is_none()).await?;
 
     let placed =
         manifests.iter().flat_map(|(namespace, all)| all.iter().map(|it| (Id::of(&it.object, namespace), *it)));
@@ -70,6 +74,10 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
     for (namespace, manifests) in &manifests {
         let settings = given.clone().map_or_else(|| Settings::find(&inventory, namespace, Prefer::Weir), Ok)?;
         let mut planned = plan_warily(&inventory, namespace, manifests, &settings, args.replace)?;
+        if args.inspect {
+            find_out(&args.connection.client().await?, &mut inventory, &planned, &settings.config).await?;
+            planned = plan_warily(&inventory, namespace, manifests, &settings, args.replace)?;
+        }
         weigh_against_others(&mut planned, &by_id, &inventory.objects, &settings.config);
         let pruned = args.prune.entries(&inventory.objects, namespace, |id| by_id.contains_key(id));
         planned.retain(|entry| pruned.iter().all(|it| it.id != entry.id));
@@ -89,6 +97,30 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
         true if any(|_| true) => CHANGE.into(),
         _ => ExitCode::SUCCESS,
     })
+}
+
+/// Adds the findings of each edit that would disturb a job. One pod runs at a time.
+async fn find_out(
+    client: &Client,
+    inventory: &mut Inventory,
+    entries: &[Entry],
+    operator: &OperatorConfig,
+) -> Result<()> {
+    let is_edited = |entry: &&Entry| matches!(entry.edit, Edit::Created | Edit::Changed);
+    for Entry { id, outlook, .. } in entries.iter().filter(is_edited) {
+        if matches!(outlook.action, Course::Nothing | Course::Refused) {
+            continue;
+        }
+        let mut findings = inspect::ask_flink(client, &inventory.objects, id).await;
+        if let Some(inspection) = &outlook.inspection {
+            output::note(format_args!("Inspecting {id}"));
+            let uid = inventory.objects.get(id).and_then(|object| object["metadata"]["uid"].as_str());
+            let report = inspect::run(client, operator, (id, uid), inspection).await;
+            findings.report = Some(report.with_context(|| format!("cannot inspect {id}"))?);
+        }
+        inventory.findings.insert(id.clone(), findings);
+    }
+    Ok(())
 }
 
 type ByNamespace<'a> = BTreeMap<String, Vec<&'a Manifest>>;

@@ -1,5 +1,6 @@
 //! Reaching a cluster as kubectl does, with a deadline on every call.
 
+pub mod flink;
 mod kubeconfig;
 mod oidc;
 mod proxy;

@@ -45,7 +45,7 @@ pub fn way_out(readiness: &Readiness, family: &Family) -> Option<String> {
         (_, CrashLoopBackOff) => format!("Read the log, then correct the spec: {logs} --previous"),
         (_, JobFailed) => format!("Correct the spec, or mend the cause and run: kubectl weir restart {this}"),
         (_, SubmissionFailed) => "Correct the jar or its arguments. The operator keeps trying.".into(),
-        (_, JobMissing) => "Do as the message says.".into(),
+        (_, JobMissing | EarlierState | RunningElsewhere) => "Do as the message says.".into(),
         (_, Diverged) => format!("Start it again: kubectl weir restart {this}"),
         (_, JobIdChanged) => "Deploy the job with a name that is the same each time its main method runs.\n\
              Do not cancel the new job: Flink would then delete the old one's high-availability metadata."
@@ -55,9 +55,9 @@ pub fn way_out(readiness: &Readiness, family: &Family) -> Option<String> {
         }
         (_, SavepointError) => "Mend the savepoint directory, or the job's access to it. The operator keeps trying.".into(),
         (_, UpgradeFailed | RestoreFailed | Missing | AwaitingActiveSide) => format!(
-            "Do as the message says. If it asks for a restore point, look in the job's storage for the newest savepoint\n\
-             or chk-N that has a _metadata file, and run: kubectl weir restore {this} --from PATH\n\
-             Do not delete the resource: its status is the only record of its state."
+            "Do as the message says. If it asks for a restore point, choose the newest savepoint or chk-N in the job's\n\
+             storage that has a _metadata file, and run: kubectl weir restore {this} --from PATH\n\
+             Do not delete the resource: its status says which state is the job's."
         ),
         (_, RolledBack | Aborted) => "Correct the spec, or put the one back that worked.".into(),
         (_, Unreachable) => "Check the network policies and TLS settings between the operator and the JobManager.".into(),

@@ -4,9 +4,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use weir_api::{DesiredState, JobSpec, JobState, UpgradeMode};
 use weir_core::config::FlinkConfig;
+use weir_core::history::Revision;
 use weir_core::record::deployed_spec;
 use weir_forecast::takes_checkpoints;
 
+use super::rollback;
 use super::workload::{Controls, Family, Workload};
 use crate::kind::Kind;
 
@@ -23,6 +25,7 @@ pub enum Action {
     Resume { discard_state: bool },
     Restart { discard_state: bool },
     Restore { path: String },
+    Rollback { to: Revision, with_state: bool },
 }
 
 #[derive(Debug)]
@@ -51,6 +54,7 @@ impl Edit {
             Action::Resume { discard_state } => resume(family, &job()?, *discard_state)?,
             Action::Restart { .. } => restart(head, &job()?)?,
             Action::Restore { path } => restore(head, &job()?, path)?,
+            Action::Rollback { to, with_state } => roll_back(head, &job()?, to, *with_state)?,
         };
         edit.spec = head.nest(edit.spec);
         edit.warnings
@@ -69,9 +73,7 @@ impl Edit {
 
     /// Whether the spec has what this edit sets.
     pub fn holds(&self, workload: &Workload) -> bool {
-        let Controls { job, restart_nonce } = workload.controls();
-        let job = job.map(|job| JobSpec { state: Some(job.state()), ..job });
-        contains(&workload.nest(json!({ "job": job, "restartNonce": restart_nonce })), &self.spec)
+        contains(&workload.nest(workload.job_spec()), &self.spec)
     }
 
     /// The edit as a partial manifest, which is also a patch for Kustomize.
@@ -186,7 +188,7 @@ fn restart_session(head: &Workload, guests: &[Workload], discard_state: bool) ->
     };
     ensure!(
         at_risk.is_empty() || discard_state,
-        "{cause}, so a restart would lose the state of {}; suspend those first, or pass --discard-state",
+        "{cause}, so a restart may lose the state of {}; suspend those first, or pass --discard-state",
         at_risk.join(", ")
     );
     let spec = json!({ "restartNonce": next_nonce(head, |it| it.restart_nonce) });
@@ -210,6 +212,22 @@ fn restore(head: &Workload, job: &JobSpec, path: &str) -> Result<Edit> {
     Ok(Edit::new(spec, format!("the job gives up its state and starts from {path}{when}")).warn(stateless).warn(undone))
 }
 
+fn roll_back(head: &Workload, job: &JobSpec, to: &Revision, with_state: bool) -> Result<Edit> {
+    let (mut spec, back) = (rollback::patch(head, to), format!("the spec of revision {} is put back", to.number));
+    if !with_state {
+        let stateless = is_stateless(job).then_some("upgradeMode is stateless, so a restart drops the job's state");
+        let state = if stateless.is_some() { "" } else { ", and the job keeps today's state" };
+        return Ok(Edit::new(spec, format!("{back}{state}")).warn(stateless));
+    }
+    let restore = restore(head, job, rollback::state(to)?)?;
+    for (field, value) in restore.spec["job"].as_object().into_iter().flatten() {
+        spec["job"][field] = value.clone();
+    }
+    let is_uncertain = to.ending.as_ref().is_some_and(|ending| !ending.is_certain);
+    let uncertain = is_uncertain.then_some("that revision may have written a later snapshot, which Weir did not see");
+    Ok(Edit { spec, effect: format!("{back}; {}", restore.effect), ..restore }.warn(uncertain))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -230,10 +248,29 @@ mod tests {
         Action::Restore { path: "s3://b/s".into() }
     }
 
+    fn rollback(fixture: &str, with_state: bool) -> Action {
+        let ending = weir_core::history::Ending { path: Some("s3://b/s".into()), ..Default::default() };
+        let mut spec = stored(fixture, json!({})).job_spec();
+        (spec["image"], spec["job"]["args"]) = (json!("job:0"), json!(["old"]));
+        Action::Rollback { to: Revision { spec, ending: Some(ending), ..Revision::default() }, with_state }
+    }
+
+    #[test]
+    fn a_rollback_names_a_snapshot_only_when_asked() {
+        let job = |with_state| {
+            edit(&rollback("savepoint-running", with_state), "savepoint-running", json!({})).unwrap().spec["job"].take()
+        };
+        assert_eq!(job(false), json!({ "args": ["old"] }));
+        assert_eq!(
+            job(true),
+            json!({ "args": ["old"], "initialSavepointPath": "s3://b/s", "savepointRedeployNonce": 1 })
+        );
+    }
+
     #[test]
     fn an_edit_holds_once_it_is_applied_and_not_before() {
         for fixture in ["savepoint-running", "blue-green-parent"] {
-            for action in [Action::Suspend, RESTART, restore()] {
+            for action in [Action::Suspend, RESTART, restore(), rollback(fixture, false), rollback(fixture, true)] {
                 let edit = edit(&action, fixture, json!({})).unwrap();
                 assert!(!edit.holds(&stored(fixture, json!({}))), "{edit:?}");
                 assert!(edit.holds(&stored(fixture, json!({ "spec": edit.spec }))), "{edit:?}");

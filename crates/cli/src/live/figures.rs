@@ -5,15 +5,11 @@ use std::time::Duration;
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::Value;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
-use weir_api::JobManagerStatus;
-use weir_core::config::FlinkConfig;
-use weir_core::record::deployed_spec;
-use weir_core::render::names;
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::words;
 use super::workload::Family;
-use crate::connection::{self, Client};
+use crate::connection::{Client, flink};
 use crate::kind::Kind;
 
 const CONCURRENCY: usize = 32;
@@ -51,27 +47,13 @@ pub struct Questions {
 
 impl Questions {
     pub fn about(family: &Family) -> Self {
-        let Some(root) = root(family) else { return Self::default() };
+        let Some(root) = family.cluster().and_then(flink::root) else { return Self::default() };
         let job = family.runner().and_then(|runner| runner.job_status());
-        let job = job.filter(|job| !job.state.is_some_and(|state| state.is_terminal()));
-        let id = job.and_then(|job| job.job_id.as_deref()).filter(|id| id.chars().all(|c| c.is_ascii_hexdigit()));
         Self {
             overview: (family.head.kind() != Kind::SessionJob).then(|| format!("{root}/overview")),
-            job: id.filter(|id| !id.is_empty()).map(|id| format!("{root}/jobs/{id}")),
+            job: job.and_then(|job| flink::job(&root, job)),
         }
     }
-}
-
-fn root(family: &Family) -> Option<String> {
-    let cluster = family.cluster()?;
-    cluster.status.as_ref()?.job_manager_deployment_status.filter(|it| *it != JobManagerStatus::Missing)?;
-    let name = |name: &Option<String>| connection::name(name.as_deref()?).ok();
-    let (namespace, service) =
-        (name(&cluster.metadata.namespace)?, names::rest_service(&name(&cluster.metadata.name)?));
-    let spec = deployed_spec(cluster);
-    let config = FlinkConfig::from_spec(spec.flink_configuration.as_ref()).as_read_by(spec.flink_version);
-    let scheme = if config.get(config.rest_tls_key()) { "https:" } else { "" };
-    Some(format!("/api/v1/namespaces/{namespace}/services/{scheme}{service}:rest/proxy/v1"))
 }
 
 /// One answer for each, in order.
@@ -99,7 +81,7 @@ pub async fn fetch(client: &Client, all: &[Questions]) -> Vec<Figures> {
 async fn round(client: &Client, paths: Vec<Option<String>>) -> Vec<Value> {
     let (mut answers, end) = (vec![Value::Null; paths.len()], Instant::now() + ROUND);
     let calls = paths.into_iter().enumerate().filter_map(|(index, path)| Some((index, path?)));
-    let calls = stream::iter(calls).map(|(index, path)| async move { (index, get(client, path).await) });
+    let calls = stream::iter(calls).map(|(index, path)| async move { (index, flink::get(client, path, CALL).await) });
     let mut calls = calls.buffer_unordered(CONCURRENCY);
     while Instant::now() < end
         && let Ok(Some((index, answer))) = timeout_at(end, calls.next()).await
@@ -107,11 +89,6 @@ async fn round(client: &Client, paths: Vec<Option<String>>) -> Vec<Value> {
         answers[index] = answer.unwrap_or_default();
     }
     answers
-}
-
-async fn get(client: &Client, path: String) -> Option<Value> {
-    let request = http::Request::get(path).body(Vec::new()).ok()?;
-    timeout(CALL, client.kube.request(request)).await.ok()?.ok()
 }
 
 fn read(overview: &Value, checkpoints: &Value, metrics: &Value) -> Figures {

@@ -1,6 +1,6 @@
 //! The commands that look at a cluster's jobs, or steer them.
 //!
-//! `readiness`, `summary`, `detail`, `explanation`, `edit` and `snapshot` are pure. The commands fetch and print.
+//! `readiness`, `summary`, `detail`, `explanation`, `edit`, `rollback` and `snapshot` are pure. The commands fetch and print.
 
 mod advice;
 mod detail;
@@ -9,9 +9,11 @@ mod explanation;
 mod figures;
 #[cfg(test)]
 mod fixtures;
+mod history;
 mod operator;
 mod pods;
 mod readiness;
+mod rollback;
 mod savepoint;
 mod snapshot;
 mod status;
@@ -44,6 +46,10 @@ pub enum Command {
     Restart(steer::Guarded),
     /// Give up a job's current state, and start it from a savepoint
     Restore(steer::Restore),
+    /// List a job's last revisions, with what changed and the snapshots that each began and ended with
+    History(history::Args),
+    /// Put an earlier revision's spec back
+    Rollback(steer::Rollback),
 }
 
 impl Command {
@@ -56,6 +62,8 @@ impl Command {
             Self::Resume(it) => steer::run(&it.args, &Action::Resume { discard_state: it.discard_state }).await,
             Self::Restart(it) => steer::run(&it.args, &Action::Restart { discard_state: it.discard_state }).await,
             Self::Restore(args) => steer::restore(&args).await,
+            Self::History(args) => history::run(&args).await,
+            Self::Rollback(args) => steer::roll_back(&args).await,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `kubectl weir suspend`, `resume`, `restart` and `restore`
+//! `kubectl weir suspend`, `resume`, `restart`, `restore` and `rollback`
 
 use std::io::{IsTerminal, stderr, stdin};
 
@@ -9,11 +9,11 @@ use weir_api::{FlinkStateSnapshot, JobState};
 
 use super::edit::{Action, Edit};
 use super::readiness::Readiness;
-use super::savepoint;
 use super::snapshot::{self, Source};
 use super::target::{self, Target};
 use super::wait::{DryRun, Options};
 use super::workload::{Family, Workload};
+use super::{history, rollback, savepoint};
 use crate::connection::{CallError, Client, Connection};
 use crate::kind::Kind;
 use crate::output::{self, Format};
@@ -46,14 +46,35 @@ pub struct Restore {
     /// One of the job's FlinkStateSnapshots, or the path of any savepoint or checkpoint
     #[arg(long, value_name = "SNAPSHOT")]
     from: Source,
+    #[command(flatten)]
+    precaution: Precaution,
+    #[command(flatten)]
+    args: Args,
+}
+
+#[derive(clap::Args)]
+#[command(mut_group("Precaution", |group| group.requires("with_state")))]
+pub struct Rollback {
+    /// A revision that `history` lists [default: the latest with another spec]
+    #[arg(long, value_name = "NUMBER")]
+    to: Option<u32>,
+    /// Also give up today's state, for the snapshot that the revision ended with
+    #[arg(long)]
+    with_state: bool,
+    #[command(flatten)]
+    precaution: Precaution,
+    #[command(flatten)]
+    args: Args,
+}
+
+#[derive(clap::Args)]
+struct Precaution {
     /// Take a savepoint of the state that is given up, and restore only once that is written
     #[arg(long, conflicts_with_all = ["dry_run", "discard_state"])]
     savepoint_first: bool,
     /// Do not offer that
     #[arg(long)]
     discard_state: bool,
-    #[command(flatten)]
-    args: Args,
 }
 
 pub async fn run(args: &Args, action: &Action) -> Result<()> {
@@ -61,7 +82,7 @@ pub async fn run(args: &Args, action: &Action) -> Result<()> {
     steer(&client, args.target.find(&client).await?, action, &args.options).await
 }
 
-pub async fn restore(Restore { from, savepoint_first, discard_state, args }: &Restore) -> Result<()> {
+pub async fn restore(Restore { from, precaution, args }: &Restore) -> Result<()> {
     let client = args.connection.client().await?;
     let (workload, namespace) = (args.target.find(&client).await?, &client.namespace);
     let path = match from {
@@ -73,17 +94,37 @@ pub async fn restore(Restore { from, savepoint_first, discard_state, args }: &Re
             snapshot::restore_path(&found, &workload)?
         }
     };
-    let (action, sides) = (Action::Restore { path }, sides(&client, &workload).await?);
-    let family = Family::new(&workload, &sides);
-    // A restore that is refused needs no savepoint.
-    Edit::of(&action, &family, &[])?;
-    let is_running = family.runner().is_some_and(|runner| runner.job_state() == Some(JobState::Running));
-    if *savepoint_first || (is_running && !discard_state && accepts_savepoint(&workload, &args.options)?) {
-        savepoint::take(&client, &family, &args.options)
-            .await
-            .with_context(|| format!("{workload} is left as it is"))?;
+    give_up_state(&client, workload, &Action::Restore { path }, precaution, &args.options).await
+}
+
+pub async fn roll_back(Rollback { to, with_state, precaution, args }: &Rollback) -> Result<()> {
+    let client = args.connection.client().await?;
+    let workload = args.target.find(&client).await?;
+    let history = history::read(&client, workload.kind(), workload.name()).await?;
+    let history = history.with_context(|| format!("{workload} has no history; {}", history::WHEN))?;
+    let action = Action::Rollback { to: rollback::choose(&history, *to, &workload)?, with_state: *with_state };
+    match with_state {
+        true => give_up_state(&client, workload, &action, precaution, &args.options).await,
+        false => steer(&client, workload, &action, &args.options).await,
     }
-    steer(&client, workload, &action, &args.options).await
+}
+
+async fn give_up_state(
+    client: &Client,
+    workload: Workload,
+    action: &Action,
+    Precaution { savepoint_first, discard_state }: &Precaution,
+    options: &Options,
+) -> Result<()> {
+    let sides = sides(client, &workload).await?;
+    let family = Family::new(&workload, &sides);
+    // An edit that is refused needs no savepoint.
+    Edit::of(action, &family, &[])?;
+    let is_running = family.runner().is_some_and(|runner| runner.job_state() == Some(JobState::Running));
+    if *savepoint_first || (is_running && !discard_state && accepts_savepoint(&workload, options)?) {
+        savepoint::take(client, &family, options).await.with_context(|| format!("{workload} is left as it is"))?;
+    }
+    steer(client, workload, action, options).await
 }
 
 /// A script is only told of the choice.

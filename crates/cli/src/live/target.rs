@@ -54,9 +54,18 @@ pub fn is_type(text: &str, kind: &str, short: &str) -> bool {
 }
 
 impl Target {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Those that it may be of.
+    pub fn kinds(&self) -> Vec<Kind> {
+        self.kind.map_or(Kind::ALL.into(), |kind| vec![kind])
+    }
+
     pub async fn find(&self, client: &Client) -> Result<Workload> {
         let (name, namespace) = (&self.name, &client.namespace);
-        let kinds = self.kind.map_or(Kind::ALL.into(), |kind| vec![kind]);
+        let kinds = self.kinds();
         let (mut found, mut forbidden) = (Vec::new(), None);
         for answer in join_all(kinds.iter().map(|kind| get(client, *kind, name))).await {
             match answer {

@@ -10,6 +10,7 @@ use weir_api::{
     JobStatus, LifecycleState, ReconciliationStatus, UpgradeMode,
 };
 use weir_core::config::FlinkConfig;
+use weir_core::history::normalize;
 use weir_core::record::spec_in;
 use weir_core::render::Colour;
 use weir_forecast::Origin;
@@ -138,6 +139,15 @@ impl Workload {
             Self::Deployment(it) => Controls::of(&it.spec),
             Self::SessionJob(it) => Controls { job: it.spec.job.clone(), restart_nonce: it.spec.restart_nonce },
             Self::BlueGreen(it) => it.spec.side().map(Controls::of).unwrap_or_default(),
+        }
+    }
+
+    /// The spec that has the job, which for a blue/green deployment is its template's, as a revision would hold it.
+    pub fn job_spec(&self) -> Value {
+        match self {
+            Self::Deployment(it) => normalize(&it.spec),
+            Self::SessionJob(it) => normalize(&it.spec),
+            Self::BlueGreen(it) => it.spec.side().map(normalize).unwrap_or_default(),
         }
     }
 

@@ -8,9 +8,9 @@ use serde_json::Value;
 use weir_api::FlinkConfiguration;
 use weir_core::config::FlinkConfig;
 
-use super::apply::LAST_APPLIED;
 use crate::output::{BAD, GOOD, WARN, inline, paint};
 
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const HIDDEN: &str = "(hidden)";
 const MAX_SHOWN: usize = 120;
 const SECRET_WORDS: [&str; 14] = [
