@@ -10,6 +10,9 @@ COPY job /job
 RUN --mount=from=flink,source=/opt/flink/lib,target=/flink \
     javac -Xlint:all,-classfile,-path -Werror -proc:none -cp '/flink/*' -d /classes /job/*.java \
     && jar -cfe /counter.jar Counter -C /classes .
+# The same, as if compiled for a Java that does not exist yet.
+RUN printf '\143' | dd of=/classes/Counter.class bs=1 seek=7 conv=notrunc status=none \
+    && jar -cfe /future.jar Counter -C /classes .
 
 FROM flink AS classes
 COPY --from=job /counter.jar /opt/flink/examples/
@@ -17,5 +20,5 @@ COPY flink/archive-classes /
 RUN /archive-classes
 
 FROM flink
-COPY --from=job /counter.jar /opt/flink/examples/
+COPY --from=job /counter.jar /future.jar /opt/flink/examples/
 COPY --from=classes --chmod=644 /tmp/classes.jsa /opt/flink/

@@ -14,6 +14,9 @@ public class Counter {
         if (options.batch) {
             env.setRuntimeMode(RuntimeExecutionMode.BATCH);
         }
+        if (options.parallelism > 0) {
+            env.setParallelism(options.parallelism);
+        }
         // One source task, so that the rate does not depend on the job's parallelism.
         env.fromSource(new Ticks(options), WatermarkStrategy.noWatermarks(), "ticks")
                 .uid(options.sourceUid)
@@ -21,11 +24,11 @@ public class Counter {
                 .setMaxParallelism(1)
                 .rebalance()
                 .map(tick -> work(tick, options.busyMillis), Types.LONG)
-                .uid("work")
+                .uid(options.workUid)
                 .name("work")
                 .keyBy(tick -> 0, Types.INT)
                 .map(new Count(options))
-                .uid("count")
+                .uid(options.countUid)
                 .name("count");
         env.execute(options.uniqueName ? options.name + "-" + System.currentTimeMillis() : options.name);
     }

@@ -10,6 +10,9 @@ final class Options implements Serializable {
     double rate = 10;
     String rateFile;
     String sourceUid = "ticks";
+    String workUid = "work";
+    String countUid = "count";
+    int parallelism;
     long records = Long.MAX_VALUE;
     long failAfter = Long.MAX_VALUE;
     long busyMillis;
@@ -33,6 +36,15 @@ final class Options implements Serializable {
                     break;
                 case "--source-uid":
                     options.sourceUid = value(flag, rest);
+                    break;
+                case "--work-uid":
+                    options.workUid = value(flag, rest);
+                    break;
+                case "--count-uid":
+                    options.countUid = value(flag, rest);
+                    break;
+                case "--parallelism":
+                    options.parallelism = Integer.parseInt(value(flag, rest));
                     break;
                 case "--records":
                     options.records = Long.parseLong(value(flag, rest));

@@ -114,6 +114,16 @@ impl Manifest {
         self.config("execution.checkpointing.interval", "1000d")
     }
 
+    /// A bad edit then stops the job, as it does when its check is inconclusive.
+    pub fn unchecked(self) -> Self {
+        self.config("kubernetes.operator.weir.preflight.enabled", "false")
+    }
+
+    /// An uncertain restore point is then left to the user, as it is when storage does not settle it.
+    pub fn without_search(self) -> Self {
+        self.config("kubernetes.operator.weir.recovery.from-storage", "false")
+    }
+
     /// Adds a volume to every pod, and mounts it at `/<name>`.
     pub fn mount(mut self, name: &str, mut source: Value) -> Self {
         source["name"] = name.into();

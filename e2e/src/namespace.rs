@@ -169,11 +169,35 @@ impl Namespace {
         .await
     }
 
+    /// Starts a pod that has the jobs' storage at `/state`, and outlives them.
+    pub async fn shell(&self, flink: Flink) -> Result<Pod> {
+        let mut pod = self.session("shell", flink).spec["podTemplate"].take();
+        pod["metadata"] = json!({ "name": "shell" });
+        pod["spec"]["terminationGracePeriodSeconds"] = 0.into();
+        json_patch::merge(
+            &mut pod["spec"]["containers"][0],
+            &json!({ "image": flink.spec()["image"], "command": ["sleep", "1d"] }),
+        );
+        let pod = self.create(pod).await?;
+        self.kubectl("wait --for=condition=Ready pod/shell").await?;
+        Ok(pod)
+    }
+
+    /// Waits until no pod or ConfigMap of an inspection is left.
+    pub async fn inspections_gone(&self) -> Result<()> {
+        wait_for("no inspection left", async || {
+            let mut left = [self.names::<Pod>().await?, self.names::<ConfigMap>().await?].concat();
+            left.retain(|name| name.contains("-inspection-"));
+            Ok(Progress::when(left.is_empty(), left.join(", ")))
+        })
+        .await
+    }
+
     pub async fn events(&self) -> Result<Vec<Event>> {
         Ok(self.api().list(&ListParams::default()).await?.items)
     }
 
-    /// Waits until nothing is left of any Flink cluster.
+    /// Waits until nothing is left of any Flink cluster, and of its job only the history.
     pub async fn emptied(&self) -> Result<()> {
         wait_for("nothing left in the namespace", async || {
             let mut left = [
@@ -188,7 +212,7 @@ impl Namespace {
                 self.names::<Ingress>().await?,
             ]
             .concat();
-            left.retain(|name| name != "ConfigMap/kube-root-ca.crt");
+            left.retain(|name| name != "ConfigMap/kube-root-ca.crt" && !name.starts_with("ConfigMap/weir-history-"));
             Ok(Progress::when(left.is_empty(), left.join(", ")))
         })
         .await

@@ -6,6 +6,8 @@ use weir_api::UpgradeMode;
 use weir_e2e::object_store::{submit, upload_jar, with_object_store};
 use weir_e2e::{Continuity, Deployment, Flink, MAIN_CONTAINER, Namespace, Progress, Scenario, exec, wait_for};
 
+const RUN_MAIN: &str = "kubernetes.operator.weir.preflight.run-main";
+
 pub fn scenarios() -> Vec<Scenario> {
     let mut scenarios = Vec::new();
     for flink in Flink::ALL {
@@ -31,11 +33,16 @@ async fn application(namespace: &Namespace, flink: Flink) -> Result<()> {
     orders.started().await?;
     runs_on(&orders, flink).await?;
 
-    orders.patch(json!({ "restartNonce": 1 })).await?;
+    // This takes all of the companion: the jar, the graph, a listing and a checkpoint's metadata.
+    let args = json!({ "args": ["--name", "orders", "--count-uid", "total"] });
+    orders.patch(json!({ "job": args, "flinkConfiguration": { RUN_MAIN: "true" } })).await?;
+    orders.explains("Stalled", "PreflightFailed", &["would take the state of \"count"]).await?;
+
+    orders.patch(json!({ "restartNonce": 1, "job": { "args": ["--name", "orders"] } })).await?;
     orders.ready().await?;
     orders.goes_on::<2>(Continuity::Exact).await?;
 
-    let slots = json!({ "taskmanager.numberOfTaskSlots": "2" });
+    let slots = json!({ "taskmanager.numberOfTaskSlots": "2", RUN_MAIN: null });
     let job = json!({ "upgradeMode": UpgradeMode::LastState, "parallelism": 2 });
     orders.patch(json!({ "job": job, "flinkConfiguration": slots })).await?;
     orders.ready().await?;
@@ -45,7 +52,11 @@ async fn application(namespace: &Namespace, flink: Flink) -> Result<()> {
 
     orders.delete().await?;
     namespace.emptied().await?;
-    orders.ensure_never_failed().await
+    let mut warnings = namespace.events().await?;
+    warnings
+        .retain(|it| it.type_.as_deref() == Some("Warning") && it.involved_object.name.as_deref() == Some("orders"));
+    ensure!(warnings.iter().all(|it| it.reason.as_deref() == Some("PreflightFailed")), "it warned: {warnings:?}");
+    Ok(())
 }
 
 async fn session_job(namespace: &Namespace, flink: Flink) -> Result<()> {

@@ -7,7 +7,9 @@ mod blue_green;
 mod causes;
 mod crash;
 mod deletions;
+mod history;
 mod ingress;
+mod inspections;
 mod launches;
 mod leadership;
 mod matrix;
@@ -25,6 +27,7 @@ mod session_jobs;
 mod snapshots;
 mod standby;
 mod stops;
+mod storage;
 mod tls;
 mod upgrades;
 mod webhook;
@@ -41,7 +44,10 @@ pub fn all() -> Vec<weir_e2e::Scenario> {
         causes::scenarios(),
         upgrades::scenarios(),
         preflight::scenarios(),
+        inspections::scenarios(),
         recovery::scenarios(),
+        storage::scenarios(),
+        history::scenarios(),
         repairs::scenarios(),
         restores::scenarios(),
         stops::scenarios(),

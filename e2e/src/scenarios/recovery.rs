@@ -64,7 +64,7 @@ async fn with_ha(namespace: &Namespace) -> Result<()> {
 
 async fn without_ha(namespace: &Namespace) -> Result<()> {
     let manifest = namespace.application("orders", Flink::V1_20, &[]).upgrade_mode(UpgradeMode::Savepoint);
-    let orders = namespace.deploy(manifest.checkpointed_by_hand().freezable()).await?;
+    let orders = namespace.deploy(manifest.checkpointed_by_hand().freezable().without_search()).await?;
     orders.checkpoint::<1>().await?;
 
     orders.signal("jobmanager", "STOP").await?;
@@ -137,7 +137,7 @@ async fn left_down(namespace: &Namespace) -> Result<()> {
 
 async fn ended_unseen(namespace: &Namespace) -> Result<()> {
     let manifest = namespace.application("orders", Flink::V1_20, &[]).highly_available().checkpointed_by_hand();
-    let orders = namespace.deploy(manifest.upgrade_mode(UpgradeMode::Savepoint)).await?;
+    let orders = namespace.deploy(manifest.without_search().upgrade_mode(UpgradeMode::Savepoint)).await?;
     orders.checkpoint::<1>().await?;
 
     let (operator, job) = (Operator::new(namespace), format!("/jobs/{}", orders.job_id().await?));

@@ -67,7 +67,7 @@ async fn cannot_map_state(orders: &Deployment<'_>) -> Result<String> {
 
 async fn mistyped_path(namespace: &Namespace) -> Result<()> {
     let manifest = namespace.application("orders", Flink::V2_3, &[]).upgrade_mode(UpgradeMode::Savepoint);
-    let orders = namespace.deploy(manifest).await?;
+    let orders = namespace.deploy(manifest.unchecked()).await?;
     orders.started().await?;
 
     let restore = ["weir", "restore", "orders", "--from", "file:///state/absent"];
@@ -100,7 +100,7 @@ async fn rolled_back(namespace: &Namespace) -> Result<()> {
         .highly_available()
         .upgrade_mode(UpgradeMode::Savepoint)
         .config("kubernetes.operator.deployment.rollback.enabled", "true");
-    let orders = namespace.deploy(manifest).await?;
+    let orders = namespace.deploy(manifest.unchecked()).await?;
     orders.started().await?;
 
     let edit = json!({

@@ -96,6 +96,10 @@ async fn say_what_they_wait_for(namespace: &Namespace) -> Result<()> {
     orders.ready().await?;
     orders.goes_on::<2>(Continuity::Exact).await?;
 
+    orders
+        .patch(json!({ "flinkConfiguration": { "kubernetes.operator.weir.recovery.from-storage": "false" } }))
+        .await?;
+    orders.ready().await?;
     shared.kill("jobmanager").await?;
     let message = orders.reports("Stalled", "Missing").await?;
     ensure!(message.contains("set spec.job.initialSavepointPath to \"file:"), "it names no restore point");

@@ -30,7 +30,7 @@ pub fn scenarios() -> Vec<Scenario> {
 
 async fn broken_directory(namespace: &Namespace) -> Result<()> {
     let manifest = namespace.application("orders", Flink::V1_20, &[]).upgrade_mode(UpgradeMode::Savepoint);
-    let orders = namespace.deploy(manifest).await?;
+    let orders = namespace.deploy(manifest.unchecked()).await?;
     orders.started().await?;
     let (job_manager, folder) = (orders.pod("jobmanager").await?, format!("/state/{}", namespace.name));
     // No directory can be made below a file.
@@ -93,7 +93,7 @@ async fn lost(namespace: &Namespace) -> Result<()> {
     let manifest = namespace.application("orders", Flink::V1_20, &[]).highly_available().checkpointed_by_hand();
     let manifest =
         manifest.freezable().with(json!({ "podTemplate": { "spec": { "terminationGracePeriodSeconds": 3 } } }));
-    let orders = namespace.deploy(manifest.upgrade_mode(UpgradeMode::Savepoint)).await?;
+    let orders = namespace.deploy(manifest.without_search().upgrade_mode(UpgradeMode::Savepoint)).await?;
     orders.checkpoint::<1>().await?;
 
     orders.signal("taskmanager", "STOP").await?;
