@@ -304,7 +304,7 @@ impl Sim {
 
     fn lose_kubernetes(&mut self) {
         let line = self.truth.lines.of(&NAME.into());
-        line.allow_for_a_finish(&self.truth.storage, self.manifests.iter().any(|it| it.build == Build::Batch));
+        line.allow_for_no_trace(&self.truth.storage, self.manifests.iter().any(|it| it.build == Build::Batch));
         self.deployments.clear();
         self.session_jobs.clear();
         self.pair = Default::default();

@@ -269,6 +269,8 @@ impl Sim {
             return Err(Fault::Conflict);
         } else {
             self.check_origin(side);
+            // What is created for an earlier side is collected, since its owner has gone.
+            self.late.retain(|(_, to, step)| *to != name || !matches!(step, Step::CreateJobManager(_)));
             *self.truth.lines.of(&name) = Default::default();
             let mut side = side.clone();
             side.metadata.creation_timestamp = stamp(now);

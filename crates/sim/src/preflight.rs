@@ -150,7 +150,11 @@ impl Sim {
         let failure = |subject: &Subject| {
             subject.readiness.filter(|it| subject.current && it.reason.as_deref() == Some(FAILED))?.message.clone()
         };
-        let remains = |message: String| !(message.contains(NO_SECRET) && self.trials.secret_exists);
+        // A job that counts again can write the checkpoint that was missing.
+        let may_be_mended = |message: &str| {
+            (message.contains(NO_SECRET) && self.trials.secret_exists) || message.contains("no _metadata at /cp/")
+        };
+        let remains = |message: String| !may_be_mended(&message);
         // Status goes on calling a job running until Flink has named its last checkpoint.
         let id = after.job.and_then(|job| job.job_id.as_deref());
         let mut jobs = self.clusters.values_mut().flat_map(|it| it.processes()).flat_map(|it| &it.jobs);

@@ -123,11 +123,12 @@ impl Line {
             || self.allowed.iter().any(allows)
     }
 
-    /// All that knew of the job is lost. A run that finished has discarded its checkpoints, and then cannot be told from
-    /// one that took none. Nor can a job of which storage has nothing be told from a new one.
-    pub fn allow_for_a_finish(&mut self, storage: &Storage, may_have_finished: bool) {
-        let is_gone = self.newest.as_ref().is_some_and(|path| storage.read(path).is_none());
-        if is_gone && (may_have_finished || storage.newest().is_none()) {
+    /// All that knew of the job is lost, and its last run may have left no trace: by finishing, which discards its
+    /// checkpoints, or by writing nothing to a store that has no empty folders.
+    pub fn allow_for_no_trace(&mut self, storage: &Storage, may_have_finished: bool) {
+        let is_gone =
+            |path: &Arc<str>| storage.read(path).is_none() && (may_have_finished || storage.newest().is_none());
+        if self.newest.as_ref().map_or(storage.is_object_store, is_gone) {
             self.allow_what_is_left(storage);
             self.alternatives.push(None);
         }

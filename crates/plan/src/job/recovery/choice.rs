@@ -82,6 +82,10 @@ pub fn of_lost_run<'a>(found: Evidence<'a>, lost: Lost<'a>, habits: Habits) -> R
 /// For a name of which nothing else is known. `None` if it has no state.
 pub fn of_name(found: Evidence<'_>, habits: Habits, has_sides: bool) -> Result<Option<&Snapshot>, Unsure> {
     let (runs, savepoints) = (&found.listing.runs, found.savepoints_after(0));
+    let may_be_newest = |it: &&Snapshot| it.stopped_job != Some(false) || found.checkpoint().is_none();
+    if let Some(damaged) = found.listing.savepoints.iter().find(may_be_newest).filter(|it| it.missing_file.is_some()) {
+        return Err(Unsure::Gone(damaged.path.clone()));
+    }
     if runs.is_empty() {
         // Only a job that it stopped takes its retained checkpoints with it.
         let is_last = |only: &Snapshot| habits.retains && (!habits.is_periodic || only.stopped_job != Some(false));
@@ -283,6 +287,15 @@ mod tests {
         assert_eq!(named(&storage(&[], &[("stop", 4)]), USUAL).unwrap(), "stop-4");
         assert_eq!(named(&storage(&[], &[("side", 4)]), USUAL), Err(WhoseSavepoint));
         assert_eq!(named(&storage(&[], &[("stop", 4)]), Habits { retains: false, ..USUAL }), Err(WhoseSavepoint));
+    }
+
+    #[test]
+    fn a_name_whose_last_savepoint_has_lost_a_file_goes_on_from_nothing_older() {
+        for savepoints in [&[("stop", 9)][..], &[("stop", 9), ("stop", 4)]] {
+            let mut listing = storage(&[(Continued, &[]), (Empty, &[])], savepoints);
+            listing.savepoints[0].missing_file = Some("file".into());
+            assert_eq!(named(&listing, USUAL), Err(Gone("stop-9".into())));
+        }
     }
 
     #[test]

@@ -24,7 +24,6 @@ pub enum Unsure {
     /// The run that began at a named path has left nothing of its own.
     NamedOrigin,
     NotRetained,
-    /// What the history names.
     Gone(String),
     OnlyInHa,
 }
