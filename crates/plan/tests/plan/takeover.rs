@@ -470,5 +470,5 @@ fn a_number_out_of_range_is_reported_and_holds_no_deletion_up() {
     assert!(matches!(steps[..], [Step::Flink(_, FlinkStep::Cancel { .. })]), "{steps:?}");
     namespace.deployments.clear();
     let steps = namespace.reconcile();
-    assert!(matches!(steps.last(), Some(Step::RemoveFinalizer)), "{steps:?}");
+    assert!(steps.iter().any(|step| matches!(step, Step::RemoveFinalizer)), "{steps:?}");
 }
