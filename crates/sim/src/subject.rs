@@ -38,6 +38,12 @@ macro_rules! subject {
 subject!(FlinkDeployment, FlinkSessionJob);
 
 impl Subject<'_> {
+    /// The job id and the restore point of a submission that is in flight.
+    fn submission(&self) -> Option<(&Option<String>, &Option<String>)> {
+        self.record?.last_reconciled_spec.as_ref().filter(|text| text.contains(r#""submitted":"#))?;
+        self.job.map(|job| (&job.job_id, &job.upgrade_savepoint_path))
+    }
+
     /// Checks the promises that concern a status which has just been stored.
     pub fn check(&self, before: &Subject, truth: &mut GroundTruth) {
         let Some(readiness) = self.readiness else {
@@ -60,6 +66,8 @@ impl Subject<'_> {
         );
         if let Some(record) = self.record.filter(|record| Some(*record) != before.record)
             && self.meta.deletion_timestamp.is_none()
+            // The same submission again changes nothing, even if an earlier attempt has landed meanwhile.
+            && self.submission().is_none_or(|submission| before.submission() != Some(submission))
         {
             promises::check_record(record, self.job, truth.lines.of(&name.into()), truth.now, &mut truth.trace);
         }
