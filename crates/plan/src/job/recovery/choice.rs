@@ -72,7 +72,9 @@ pub fn of_lost_run<'a>(found: Evidence<'a>, lost: Lost<'a>, habits: Habits) -> R
     let has_finished =
         lost.was_stopping && lost.saw_checkpoint && habits.retains && found.listing.checkpoints.is_empty();
     match found.stops_after(lost.seen)[..] {
-        [only] if !found.listing.has_more_savepoints && (has_finished || found.is_one_line()) => Ok(only),
+        [only] if found.has_all_savepoints() && ((has_finished && found.is_one_name()) || found.is_one_line()) => {
+            Ok(only)
+        }
         [] if checkpoint.is_some() => Err(Unsure::OlderThanSeen),
         [] => Err(Unsure::Nothing),
         _ => Err(Unsure::WhoseSavepoint),
@@ -295,6 +297,17 @@ mod tests {
             let mut listing = storage(&[(Continued, &[]), (Empty, &[])], savepoints);
             listing.savepoints[0].missing_file = Some("file".into());
             assert_eq!(named(&listing, USUAL), Err(Gone("stop-9".into())));
+        }
+    }
+
+    #[test]
+    fn a_savepoint_is_not_the_runs_own_for_being_the_only_one_left() {
+        let mut damaged = storage(&[(Empty, &[])], &[("stop", 90), ("stop", 9)]);
+        damaged.savepoints[1].missing_file = Some("file".into());
+        let crowded =
+            Listing { other_runs: vec![format!("012345{:026}", 0)], ..storage(&[(Empty, &[])], &[("stop", 9)]) };
+        for listing in [damaged, crowded] {
+            assert_eq!(lost(&listing, STOPPING, USUAL), Err(WhoseSavepoint));
         }
     }
 

@@ -89,6 +89,18 @@ impl<'a> Evidence<'a> {
         !self.listing.runs.iter().any(|run| run.has_empty_folders)
     }
 
+    /// None of those that may have stopped a job is left out of the listing, or has lost a file.
+    pub fn has_all_savepoints(self) -> bool {
+        let is_damaged = |it: &Snapshot| it.stopped_job != Some(false) && it.missing_file.is_some();
+        !self.listing.has_more_savepoints && !self.listing.savepoints.iter().any(is_damaged)
+    }
+
+    /// No job of another name is known whose savepoints would be named alike.
+    pub fn is_one_name(self) -> bool {
+        let mut ids = self.listing.runs.iter().map(|run| &run.id).chain(&self.listing.other_runs);
+        ids.next().is_none_or(|first| ids.all(|id| job_id::have_one_prefix(first, id)))
+    }
+
     /// Whether every run that could have written one of the savepoints went on from the one before.
     pub fn is_one_line(self) -> bool {
         let runs = self.listing.runs.iter().map(|run| &run.id);
