@@ -64,10 +64,12 @@ async fn applications_keep_their_state(env: &mut TestEnv) -> Result<()> {
         env.status(DEPLOYMENT, name, "failed, with the cause", says_why).await?;
 
         env.api(DEPLOYMENT).delete(name, &Default::default()).await?;
-        wait_for("nothing left", async || {
+        wait_for("nothing left but its history", async || {
             let kinds = "flinkdeployments,deployments,pods,configmaps,services";
             let left = env.control.kubectl(&["get", kinds, "--output=name"]).await?;
-            Ok(Progress::when(!left.contains(name) && env.flink.jobs(name).is_none(), left))
+            let own: Vec<_> = left.lines().filter(|object| object.contains(name)).collect();
+            let only_history = own == [format!("configmap/weir-history-deployment-{name}")];
+            Ok(Progress::when(only_history && env.flink.jobs(name).is_none(), left))
         })
         .await?;
     }
