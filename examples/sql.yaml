@@ -1,5 +1,5 @@
 # A SQL job on the official Flink image, with no jar. It counts made-up clicks and prints the totals.
-# An upgrade starts it afresh; to keep the counts, add the directories and the upgradeMode of stateful.yaml.
+# An upgrade starts it afresh; to keep the counts, add the directories, the volume and the upgradeMode of stateful.yaml.
 apiVersion: flink.apache.org/v1beta1
 kind: FlinkDeployment
 metadata:
