@@ -43,7 +43,10 @@ impl Secrets {
         let named = config.iter().chain(flags).chain(args.filter_map(|arg| arg.split_once('='))).chain(options);
         let is_plain = |value: &str| !value.starts_with("--") && !secret::is_reference(value);
         let secret = named.filter(|(name, value)| sounds_secret(name) && is_plain(value));
-        let mut values: Vec<String> = secret.map(|(_, value)| value.trim().replace('\n', " ")).collect();
+        // Some messages have been put on one line by the time that they get here, and some have not.
+        let mut values: Vec<String> =
+            secret.flat_map(|(_, value)| [value.trim().to_owned(), value.trim().replace('\n', " ")]).collect();
+        values.dedup();
         values.extend(config.get(&settings::ARTIFACTS_HTTP_HEADERS).into_iter().flatten().map(|(_, value)| value));
         values.retain(|value| value.len() >= MIN_SECRET);
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));

@@ -65,7 +65,7 @@ impl Problem {
     /// The companion's own account of a mistake in the spec, if that is what it is.
     pub fn mistake(&self, secrets: &Secrets) -> Option<String> {
         let thrown = self.0.last().filter(|thrown| thrown.class == companion::EXCEPTION_CLASS)?;
-        Some(secrets.hide(thrown.message.trim_end_matches('.')))
+        Some(secrets.hide(&thrown.message).trim_end_matches('.').to_owned())
     }
 
     /// The cause that a person can act on, fit for status.
@@ -100,6 +100,17 @@ mod tests {
             (&["java.lang.OutOfMemoryError"], false),
         ] {
             assert_eq!(chain(classes).is_definite(), expected, "{classes:?}");
+        }
+    }
+
+    #[test]
+    fn a_secret_is_hidden_with_its_line_breaks_and_its_last_dot() {
+        let config: FlinkConfig = [("private-key", "first\nsecond\n"), ("password", "hunter22.")].into_iter().collect();
+        let secrets = Secrets::of(&config, &[]);
+        for message in ["first\nsecond", "first second", "hunter22."] {
+            let problem = Problem::new(companion::EXCEPTION_CLASS, message);
+            assert_eq!(problem.describe(&secrets), "weir.SpecException: ***");
+            assert_eq!(problem.mistake(&secrets).as_deref(), Some("***"));
         }
     }
 
