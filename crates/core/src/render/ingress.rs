@@ -47,10 +47,13 @@ impl IngressTarget {
 
 /// Replaces `placeholder`, which is in lower case, wherever it occurs in any case.
 fn substitute(text: &str, placeholder: &str, value: &str) -> String {
-    let mut result = text.to_owned();
-    for (start, _) in text.to_ascii_lowercase().rmatch_indices(placeholder) {
-        result.replace_range(start..start + placeholder.len(), value);
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for (start, _) in text.to_ascii_lowercase().match_indices(placeholder) {
+        result.push_str(&text[copied..start]);
+        result.push_str(value);
+        copied = start + placeholder.len();
     }
+    result.push_str(&text[copied..]);
     result
 }
 

@@ -205,6 +205,7 @@ fn ingress_templates() {
         ("{{name}}.{{NAMESPACE}}.example.com", Some("app.ns.example.com"), None),
         ("HTTPS://example.com:443/{{name}}/../(.*)?q", Some("example.com"), Some("/app/../(.*)")),
         ("/{{namespace}}/{{name}}", None, Some("/ns/app")),
+        ("/É{{name}}{{Name}}/{{{name}}}", None, Some("/Éappapp/{app}")),
     ] {
         let target = IngressTarget::parse(template, "app", "ns").unwrap();
         assert_eq!((target.host.as_deref(), target.path.as_deref()), (host, path));
