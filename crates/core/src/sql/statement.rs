@@ -45,8 +45,10 @@ impl<'a> Statement<'a> {
 
     /// What follows `CREATE [TEMPORARY] what [IF NOT EXISTS]`, if it begins so.
     pub fn creates(&self, what: &str) -> Option<&[Token<'a>]> {
-        let is_modifier = |token: &&Token| ["OR", "REPLACE", "TEMPORARY"].iter().any(|word| token.is(word));
-        let modifiers = self.tokens[1..].iter().take_while(is_modifier).count();
+        const MODIFIERS: [&str; 3] = ["OR", "REPLACE", "TEMPORARY"];
+        let is_modifier = |token: &&Token| MODIFIERS.iter().any(|word| token.is(word));
+        // This is asked once for each token, so it must not follow a long run of them.
+        let modifiers = self.tokens[1..].iter().take(MODIFIERS.len()).take_while(is_modifier).count();
         let (kind, rest) = self.tokens[1 + modifiers..].split_first().filter(|_| self.starts_with(&["CREATE"]))?;
         let condition = if rest.first().is_some_and(|it| it.is("IF")) { 3 } else { 0 };
         rest.get(condition..).filter(|_| kind.is(what))

@@ -128,6 +128,13 @@ fn a_plan_is_stored_unless_it_would_hold_a_secret_or_lose_a_hint() {
 }
 
 #[test]
+fn only_the_first_words_tell_what_a_statement_creates() {
+    let table = |script: &str| split(0, script).unwrap()[0].table();
+    assert_eq!(table("CREATE OR REPLACE TEMPORARY TABLE a").as_deref(), Some("a"));
+    assert_eq!(table("CREATE OR OR OR OR TABLE a"), None);
+}
+
+#[test]
 fn only_a_catalog_in_memory_is_not_outside() {
     let opens = |ddl: &str| with(&format!("{ddl}; {INSERT}"), |job| job.opens_a_catalog(&FlinkConfig::default()));
     assert!(opens("CREATE CATALOG c WITH ('type' = 'hive')") && opens("SET 'table.catalog-store.kind' = 'file'"));
