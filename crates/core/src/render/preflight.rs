@@ -1,6 +1,6 @@
 //! What is sent to Kubernetes to try a spec out while its predecessor still runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Map, Value, json};
@@ -126,8 +126,9 @@ fn trial_pod_spec(pod: &Value, objects: &[Value]) -> Value {
     let own = Own { objects, any_secret };
     let originals = || items(&pod["initContainers"]).chain(items(&pod["containers"]));
     // The kubelet passes over a volume that nothing mounts.
-    let is_mounted =
-        |volume: &&Value| originals().flat_map(|it| items(&it["volumeMounts"])).any(|it| it["name"] == volume["name"]);
+    let mounted: HashSet<&Value> =
+        originals().flat_map(|it| items(&it["volumeMounts"])).map(|it| &it["name"]).collect();
+    let is_mounted = |volume: &&Value| mounted.contains(&volume["name"]);
     let volumes: Vec<_> =
         items(&pod["volumes"]).filter(is_mounted).filter_map(|it| trial_pod_volume(it, own)).collect();
     let mut containers: Vec<_> = originals().map(|container| trial_pod_container(container, own)).collect();

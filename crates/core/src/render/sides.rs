@@ -1,5 +1,7 @@
 //! The two FlinkDeployments of a FlinkBlueGreenDeployment.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use weir_api::{FlinkDeployment, FlinkDeploymentSpec, IngressSpec};
 
@@ -81,9 +83,10 @@ pub fn copy_metadata(side: &mut ObjectMeta, parent: &ObjectMeta, template: Optio
     }
 
     let earlier = side.annotations.as_mut().and_then(|all| all.remove(COPIED_KEYS)).unwrap_or_default();
+    let earlier: BTreeSet<&str> = earlier.split(',').collect();
     for (field, copied) in [(&mut side.labels, labels), (&mut side.annotations, annotations)] {
         let all = field.get_or_insert_default();
-        all.retain(|key, _| !earlier.split(',').any(|earlier| earlier == key));
+        all.retain(|key, _| !earlier.contains(key.as_str()));
         all.extend(copied);
         field.take_if(|all| all.is_empty());
     }
