@@ -11,6 +11,7 @@ use weir_api::FlinkConfiguration;
 
 use crate::config::{FlinkConfig, autoscaler, keys};
 use crate::job_id;
+use crate::json::drop_nulls;
 use crate::record::Storable;
 use crate::sql::packed;
 
@@ -163,18 +164,9 @@ impl History {
 
 /// A spec as a revision holds it: with the defaults that its record has, and no field that is unset.
 pub fn normalize(spec: &impl Storable) -> Value {
-    without_nulls(&serde_json::from_str(&spec.stored()).expect("a stored spec is JSON"))
-}
-
-fn without_nulls(value: &Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            let set = fields.iter().filter(|(_, field)| !field.is_null());
-            set.map(|(key, field)| (key.clone(), without_nulls(field))).collect()
-        }
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        scalar => scalar.clone(),
-    }
+    let mut spec: Value = serde_json::from_str(&spec.stored()).expect("a stored spec is JSON");
+    drop_nulls(&mut spec);
+    spec
 }
 
 /// `spec`, with `other`'s values for what only steers a job or is the autoscaler's to size. A rollback leaves those alone.
@@ -203,7 +195,8 @@ pub fn steered_as(spec: &Value, other: &Value) -> Value {
         let written = [(&others, other), (&own, spec)].into_iter().find(|(config, _)| **config == merged);
         fields.insert(CONFIG.into(), written.map_or_else(|| merged.iter().collect(), |(_, it)| it[CONFIG].clone()));
     }
-    without_nulls(&result)
+    drop_nulls(&mut result);
+    result
 }
 
 /// The fields that say what to do with a job rather than what it is, each after the pointer to its parent.

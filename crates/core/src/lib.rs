@@ -8,6 +8,7 @@ pub mod history;
 pub mod inspection;
 pub mod jar;
 pub mod job_id;
+mod json;
 pub mod json_outline;
 pub mod pause;
 pub mod protection;

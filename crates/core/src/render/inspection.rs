@@ -1,12 +1,13 @@
 //! An inspection's pod, which is the JobManager's with another program to run, and the files that it mounts.
 
 use k8s_openapi::ByteString;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::names::{self, MAIN_CONTAINER, Role};
 use super::{API_VERSION, Launch, Owner, Result, build};
 use crate::config::{FileFormat, OperatorConfig, keys, parse_quantity};
 use crate::inspection::{FOLDER, Inspection, LABEL, SCRIPT};
+use crate::json::{entries, items, push, remove};
 use crate::{companion, redact, sql};
 
 const VOLUME: &str = "weir-inspection";
@@ -179,22 +180,6 @@ fn secret_variables(main: &Value) -> String {
 
 fn starts_with_any(key: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| key.starts_with(prefix))
-}
-
-fn entries(object: &Value, keep: impl Fn(&str) -> bool) -> Map<String, Value> {
-    object.as_object().into_iter().flatten().filter(|(key, _)| keep(key)).map(|(k, v)| (k.clone(), v.clone())).collect()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn push(list: &mut Value, item: Value) {
-    *list = items(list).cloned().chain([item]).collect();
-}
-
-fn remove(object: &mut Value, fields: &[&str]) {
-    object.as_object_mut().into_iter().for_each(|object| object.retain(|key, _| !fields.contains(&key.as_str())));
 }
 
 #[cfg(test)]

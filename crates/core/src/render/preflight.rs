@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use weir_api::FlinkDeploymentSpec;
 
 use super::{API_VERSION, Cluster, Launch, Owner, Result, build};
 use crate::config::OperatorConfig;
+use crate::json::{items, pick};
 
 /// On a trial pod: the UID of its resource. It has none of the cluster's labels, so no Service or watch selects it.
 pub const TRIAL_LABEL: &str = "weir.flink.apache.org/preflight";
@@ -208,14 +209,6 @@ fn needs(spec: &Value) -> BTreeSet<String> {
     let env = containers().flat_map(|it| items(&it["env"])).map(|it| &it["valueFrom"]);
     let references = containers().flat_map(|it| items(&it["envFrom"])).chain(env).chain(items(&spec["volumes"]));
     images.map(|image| image.to_string()).chain(references.map(Value::to_string)).collect()
-}
-
-fn pick(object: &Value, fields: &[&str]) -> Map<String, Value> {
-    fields.iter().filter_map(|&field| Some((field.into(), object.get(field)?.clone()))).collect()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn text(value: &Value) -> &str {

@@ -9,6 +9,7 @@ use super::pod::Pod;
 use super::sizing::requirements;
 use super::{Context, RenderError, Result, Role};
 use crate::config::settings;
+use crate::json::drop_nulls;
 
 impl Context<'_> {
     /// `spec.podTemplate`, the role's own template, and the resources that Flink has no keys for.
@@ -59,18 +60,6 @@ fn other_resources(component: &ComponentSpec) -> Vec<(Side, &str, &str)> {
         .flat_map(|(side, entries)| entries.iter().flatten().map(move |(name, amount)| (side, &**name, &*amount.0)))
         .filter(|(_, name, _)| !["cpu", "memory"].contains(name))
         .collect()
-}
-
-/// The API server treats a null field as an absent one.
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(map) => {
-            map.retain(|_, value| !value.is_null());
-            map.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
 }
 
 fn merge(base: &mut Value, overlay: Value, by_name: bool) {
