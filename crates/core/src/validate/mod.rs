@@ -8,6 +8,7 @@ mod autoscaler;
 mod blue_green;
 mod change;
 mod check;
+mod credentials;
 mod deployment;
 pub mod earlier_state;
 mod file;

@@ -4,9 +4,9 @@ use weir_api::{DeploymentMode, FlinkDeploymentSpec, FlinkVersion, JobSpec};
 
 use super::Report;
 use super::check::{Check, is_blank};
+use super::credentials::is_credential;
 use super::options::has_placeholder;
 use super::release::is_python;
-use super::spelling::is_credential;
 use crate::config::keys;
 use crate::sql;
 

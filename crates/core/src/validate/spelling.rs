@@ -1,20 +1,17 @@
-//! Warnings about a resource's settings: keys that would be ignored, and credentials in plain sight.
+//! At most one warning for each of a resource's settings, mostly about keys that would be ignored.
 
 use std::fmt;
 
 use super::check::Check;
+use super::credentials;
+use crate::config::autoscaler;
 use crate::config::settings::{self, PREFIX, Scope};
-use crate::config::{autoscaler, is_read_by_weir};
 
 /// Families of keys that only the operator's files can set.
 const OPERATOR_ONLY: [&str; 3] = ["default-configuration.", "metrics.", "plugins."];
 const MISPLACED: &str = "has no effect in a resource; move it to the operator's configuration";
 pub(super) const BLUE_GREEN_ONLY: &str =
     "has no effect here; it belongs in a FlinkBlueGreenDeployment's spec.configuration";
-pub(super) const EXPOSED: &str = "looks like a credential, which anyone who can read this resource can see; keep it in \
-     a Secret, and write ${secret:NAME/KEY}";
-const EXPOSED_TO_WEIR: &str =
-    "looks like a credential, which anyone who can read this resource can see; keep it in a Secret if you can";
 /// The API server cuts warnings off at 4 KiB anyway, and suggestions are not free.
 const MAX_WARNINGS: usize = 20;
 const MAX_COMPARED: usize = 150;
@@ -23,8 +20,6 @@ const SUCCESSORS: [(&str, &str); 3] = [
     ("target.utilization.boundary", "utilization.min and utilization.max"),
     ("scaling.key-group.partitions.adjust.mode", "scaling.parallelism-alignment.mode"),
 ];
-const CREDENTIAL_ENDINGS: [&str; 8] =
-    ["password", "secret", "secretkey", "secretaccesskey", "apikey", "token", "basicauth", "httpheader"];
 
 /// What is wrong with a key, as the rest of a sentence that starts with it.
 #[derive(Debug)]
@@ -61,8 +56,7 @@ fn concern(key: &str, value: &str) -> Option<Concern> {
         Some(name) => autoscaler_key(name),
         None => rest.and_then(|rest| operator_key(key, rest, value)),
     };
-    let advice = || if is_read_by_weir(key) { EXPOSED_TO_WEIR } else { EXPOSED };
-    of_setting.or_else(|| is_credential(key, value).then(|| Concern::Discouraged(advice().into())))
+    of_setting.or_else(|| credentials::warning(key, value).map(|message| Concern::Discouraged(message.into())))
 }
 
 pub(super) fn autoscaler_key(name: &str) -> Option<Concern> {
@@ -129,18 +123,4 @@ impl Letters {
         }
         self.length.max(known.len()) - shared
     }
-}
-
-pub(super) fn is_credential(key: &str, value: &str) -> bool {
-    let value = value.trim();
-    // These name or mount a Secret, or are filled in later.
-    if value.is_empty() || value.contains("${") || key.starts_with("kubernetes.secrets") {
-        return false;
-    }
-    let letters = || key.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    let starts_with = |word: &str| letters().take(word.len()).eq(word.bytes());
-    let ends_with = |word: &str| letters().rev().take(word.len()).eq(word.bytes().rev());
-    CREDENTIAL_ENDINGS.into_iter().any(ends_with)
-        || starts_with("fsazureaccountkey") && !starts_with("fsazureaccountkeyprovider")
-        || ends_with("jaasconfig") && value.contains("password")
 }

@@ -4,9 +4,9 @@ use weir_api::{FlinkVersion, JobSpec};
 
 use super::Report;
 use super::check::Check;
+use super::credentials::{EXPOSED, is_credential};
 use super::report::excerpt;
 use super::secrets::{IN_SESSION_JOB, NEAR_MISS, UNMASKED, is_near_miss};
-use super::spelling::{EXPOSED, is_credential};
 use crate::companion::SQL_CLASS;
 use crate::config::{is_read_by_weir, keys};
 use crate::secret;
