@@ -64,7 +64,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Fails with the name of a metric that is missing.
+    /// An error says which metric is missing.
     pub fn take(job: &Job, metrics: &JobMetrics, earlier: &[Self]) -> Result<Self, String> {
         let mut vertices = BTreeMap::new();
         for vertex in &job.vertices {

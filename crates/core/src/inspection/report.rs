@@ -85,7 +85,7 @@ facts! {
         path: String,
         id: i64,
         format: u32,
-        /// When its metadata was, in epoch milliseconds by the store's clock.
+        /// When its metadata was written, in epoch milliseconds by the store's clock.
         written: i64,
         /// Whether it is the savepoint that a job was stopped with. Flink stores that from 1.16.
         stopped_job: Option<bool>,

@@ -32,8 +32,7 @@ pub use inspection::{InspectionObjects, inspection};
 pub use names::Role;
 pub use preflight::{Rehearsal, TRIAL_COMMAND, TRIAL_LABEL, rehearsals, trial_pods};
 pub use sides::{Colour, copy_metadata, side};
-pub use sizing::MAX_PARALLELISM;
-pub use sizing::{PodSize, job_manager_replicas, parallelism, pod_size, task_manager_replicas};
+pub use sizing::{MAX_PARALLELISM, PodSize, job_manager_replicas, parallelism, pod_size, task_manager_replicas};
 pub use submission::submission;
 pub use workloads::USER_LIB;
 
