@@ -4,6 +4,7 @@
 //! what is [`Decided`] to a copy of the user's spec.
 
 mod adaptive;
+mod alignment;
 mod compatible;
 mod cycle;
 mod decided;

@@ -6,7 +6,7 @@ use weir_core::config::autoscaler::*;
 use weir_core::config::{FlinkConfig, Key, MemorySize, settings};
 use weir_core::schedule::Period;
 
-use crate::compatible::Alignment;
+use crate::alignment::Alignment;
 
 /// Spans of time that enter formulas are in seconds.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Learned;
 use super::profile::{Curve, Profile};
-use crate::compatible::Alignment;
+use crate::alignment::Alignment;
 use crate::estimate::Estimate;
 use crate::job::{Job, Vertex};
 

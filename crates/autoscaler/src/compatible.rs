@@ -1,9 +1,5 @@
 //! The default policy, which decides as Apache's operator does: capacity is taken to be linear in parallelism.
 
-mod alignment;
-
-pub use alignment::Alignment;
-
 use crate::cycle::Proposal;
 use crate::delay::Advice;
 use crate::estimate::Estimate;
