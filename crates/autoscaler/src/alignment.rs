@@ -39,29 +39,29 @@ impl Alignment {
         limits: &RangeInclusive<u32>,
         events: &mut Vec<Event>,
     ) -> u32 {
-        let (Self::On { even, falls_back }, Some(lumps)) = (self, vertex.lumps()) else { return wanted };
+        let (Self::On { even, falls_back }, Some(shards)) = (self, vertex.shards()) else { return wanted };
         let current = vertex.parallelism;
         if wanted == current {
             return wanted;
         }
-        let top = lumps.min(if wanted < current { current } else { *limits.end() });
-        let suits = |count: &u32| lumps.is_multiple_of(*count) || (!even && lumps / count < lumps / wanted);
+        let top = shards.min(if wanted < current { current } else { *limits.end() });
+        let suits = |count: &u32| shards.is_multiple_of(*count) || (!even && shards / count < shards / wanted);
         if let Some(aligned) = (wanted..=top).find(suits) {
             return aligned;
         }
-        let limited = if wanted > lumps {
+        let limited = if wanted > shards {
             // A subtask with no partition would be idle, so this holds even if it turns growth into shrinking.
-            lumps.max(*limits.start())
+            shards.max(*limits.start())
         } else {
-            let below = (1..wanted).rev().find(|count| falls_back && lumps / count > lumps / wanted);
+            let below = (1..wanted).rev().find(|count| falls_back && shards / count > shards / wanted);
             let Some(below) = below else { return wanted };
-            let limited = (below + u32::from(!lumps.is_multiple_of(below))).max(*limits.start());
+            let limited = (below + u32::from(!shards.is_multiple_of(below))).max(*limits.start());
             if limited.cmp(&current) == wanted.cmp(&current) { limited } else { current }
         };
         if falls_back && limited != wanted {
             let id = &vertex.id;
             let message = format!(
-                "Vertex {id} is held to {limited} of the {wanted} subtasks that it needs, to suit its {lumps} partitions \
+                "Vertex {id} is held to {limited} of the {wanted} subtasks that it needs, to suit its {shards} partitions \
                  or key groups"
             );
             events.push(Event { key: Some(id.clone()), ..Event::warning("ScalingLimited", message) });

@@ -58,8 +58,8 @@ impl Vertex<'_> {
         self.source.map_or(0, |source| source.partitions)
     }
 
-    /// How many partitions or key groups its subtasks share out, if its work comes in such lumps.
-    pub fn lumps(&self) -> Option<u32> {
+    /// How many partitions or key groups its subtasks share out, if its work is divided so.
+    pub fn shards(&self) -> Option<u32> {
         match self.partitions() {
             0 => self.inputs.iter().any(|input| input.strategy == "HASH").then_some(self.max_parallelism),
             partitions => Some(partitions),

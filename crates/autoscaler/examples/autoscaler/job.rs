@@ -62,8 +62,8 @@ impl Job {
 
     /// The load that keeps a vertex's average subtask busy, and that which keeps its busiest one so.
     fn capacities(&self, vertex: &Vertex, parallelism: u32) -> (f64, f64) {
-        let lumps = if vertex.inputs.is_empty() { PARTITIONS } else { KEY_GROUPS };
-        let share = vertex.hot + (1.0 - vertex.hot) * f64::from(lumps.div_ceil(parallelism)) / f64::from(lumps);
+        let shards = if vertex.inputs.is_empty() { PARTITIONS } else { KEY_GROUPS };
+        let share = vertex.hot + (1.0 - vertex.hot) * f64::from(shards.div_ceil(parallelism)) / f64::from(shards);
         let even = (f64::from(parallelism) / vertex.width).powf(self.exponent);
         (even, even / (share * f64::from(parallelism)))
     }

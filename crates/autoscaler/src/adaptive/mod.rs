@@ -184,7 +184,7 @@ fn proposal(parallelism: Vec<u32>, sizes: &[Size], estimates: &[Estimate]) -> Pr
 }
 
 fn futile(vertex: &Vertex, size: &Size) -> Event {
-    let why = if vertex.lumps().is_some_and(|lumps| lumps <= vertex.parallelism) {
+    let why = if vertex.shards().is_some_and(|shards| shards <= vertex.parallelism) {
         "it already has a subtask for each partition or key group"
     } else if size.curve.has_hot_key() {
         "much of its work falls on one subtask; spread its keys"

@@ -51,9 +51,9 @@ impl Point {
 }
 
 /// The share of the work that falls to the busiest of `parallelism` subtasks.
-fn busiest_share(lumps: Option<u32>, hot: f64, parallelism: u32) -> f64 {
-    let lumps = lumps.unwrap_or(parallelism);
-    hot + (1.0 - hot) * f64::from(lumps.div_ceil(parallelism)) / f64::from(lumps)
+fn busiest_share(shards: Option<u32>, hot: f64, parallelism: u32) -> f64 {
+    let shards = shards.unwrap_or(parallelism);
+    hot + (1.0 - hot) * f64::from(shards.div_ceil(parallelism)) / f64::from(shards)
 }
 
 impl Profile {
@@ -63,9 +63,9 @@ impl Profile {
 
     /// Compares the busiest subtask with the average one.
     pub fn note_skew(&mut self, vertex: &Vertex) {
-        let fair = busiest_share(vertex.lumps(), 0.0, vertex.parallelism);
+        let fair = busiest_share(vertex.shards(), 0.0, vertex.parallelism);
         let Some(busy) = vertex.busy.filter(|busy| busy.max >= LEAST_LOAD * 1000.0 && busy.avg > 0.0) else { return };
-        if vertex.lumps().is_some() && fair < 1.0 {
+        if vertex.shards().is_some() && fair < 1.0 {
             let share = (busy.max / (busy.avg * f64::from(vertex.parallelism))).min(1.0);
             let hot = if share > fair * LEAST_SKEW { (share - fair) / (1.0 - fair) } else { 0.0 };
             self.hot = ((self.hot() + SKEW_WEIGHT * (hot - self.hot())) * 1e6) as u32;
@@ -75,7 +75,7 @@ impl Profile {
     pub fn note_capacity(&mut self, vertex: &Vertex, estimate: &Estimate, now: Timestamp) {
         self.points.retain(|parallelism, point| *parallelism > 0 && seconds(point.time, now) < MEMORY);
         let parallelism = vertex.parallelism;
-        let share = busiest_share(vertex.lumps(), self.hot(), parallelism);
+        let share = busiest_share(vertex.shards(), self.hot(), parallelism);
         let log = (estimate.capacity * share * f64::from(parallelism)).ln();
         if !(log.is_finite() && estimate.load >= LEAST_LOAD) {
             return;
@@ -117,13 +117,13 @@ impl Profile {
 
     /// Only the shape is remembered. The curve passes through the `capacity` that the vertex has now.
     pub fn curve(&self, vertex: &Vertex, capacity: f64) -> Curve {
-        let (lumps, hot, exponent, parallelism) = (vertex.lumps(), self.hot(), self.exponent(), vertex.parallelism);
+        let (shards, hot, exponent, parallelism) = (vertex.shards(), self.hot(), self.exponent(), vertex.parallelism);
         // A subtask more only relieves the busiest one of work that is not hot. This much of its work must be such.
         let movable = LEAST_RETURN + 1.0 - exponent;
         let by_skew = ((1.0 - hot) * (1.0 - movable) / (hot * movable)).ceil() as u32;
         let stuck = self.plateau.is_some_and(|(at, _)| at == parallelism);
-        let useful = if stuck { parallelism } else { by_skew.min(lumps.unwrap_or(u32::MAX)).max(parallelism) };
-        Curve { parallelism, capacity, exponent, lumps, hot, useful }
+        let useful = if stuck { parallelism } else { by_skew.min(shards.unwrap_or(u32::MAX)).max(parallelism) };
+        Curve { parallelism, capacity, exponent, shards, hot, useful }
     }
 }
 
@@ -131,7 +131,7 @@ pub struct Curve {
     parallelism: u32,
     capacity: f64,
     exponent: f64,
-    lumps: Option<u32>,
+    shards: Option<u32>,
     hot: f64,
     /// Growing beyond this is futile.
     pub useful: u32,
@@ -140,7 +140,7 @@ pub struct Curve {
 impl Curve {
     pub fn at(&self, parallelism: u32) -> f64 {
         let per_subtask = (f64::from(parallelism) / f64::from(self.parallelism)).powf(self.exponent - 1.0);
-        let share = |parallelism| busiest_share(self.lumps, self.hot, parallelism);
+        let share = |parallelism| busiest_share(self.shards, self.hot, parallelism);
         self.capacity * per_subtask * (share(self.parallelism) / share(parallelism))
     }
 

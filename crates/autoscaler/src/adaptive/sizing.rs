@@ -31,7 +31,7 @@ pub fn sizes(job: &Job, learned: &Learned, estimates: &[Estimate]) -> Vec<Size> 
         let (vertex, estimate) = (&job.vertices[index], &estimates[index]);
         let goal = (estimate.needed - estimate.catch_up + catch_up[index]).min(most[index]);
         let enough = range.clone().find(|parallelism| curve.at(*parallelism) >= goal).unwrap_or(vertex.parallelism);
-        // The curve already knows how lumps fall to subtasks, so only a wish for divisors is left to honour.
+        // The curve already knows how shards fall to subtasks, so only a wish for divisors is left to honour.
         let parallelism = match job.settings.alignment {
             Alignment::On { even: true, .. } => {
                 let divisors = Alignment::On { even: true, falls_back: false };

@@ -129,8 +129,9 @@ fn play(case: &Case) -> Result<Vec<(Outcome, bool)>, TestCaseError> {
         for (vertex, &to) in job.vertices.iter().zip(&decided) {
             let from = vertex.parallelism;
             prop_assert!((case.floor.min(from)..=case.ceiling.max(from).min(vertex.max_parallelism)).contains(&to));
-            let lumpy = vertex.source.unwrap().partitions > 0 || vertex.inputs.iter().any(|it| it.strategy == "HASH");
-            let aligned = lumpy && (!case.adaptive || is_set("mode"));
+            let is_sharded =
+                vertex.source.unwrap().partitions > 0 || vertex.inputs.iter().any(|it| it.strategy == "HASH");
+            let aligned = is_sharded && (!case.adaptive || is_set("mode"));
             prop_assert!(aligned || f64::from(to) <= (f64::from(from) * (1.0 + case.up)).ceil());
             let partitions = vertex.source.unwrap().partitions;
             let is_capped = !case.adaptive && partitions > 0;
