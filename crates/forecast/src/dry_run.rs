@@ -120,7 +120,8 @@ impl<'a> DryRun<'a> {
             memory.notify();
             let planner = DeploymentPlanner::new(&seen, operator, &memory, now);
             let FlinkDeployment { metadata: meta, status, .. } = &mut resource;
-            let view = View { world, meta, status, finalizer: deployment::FINALIZER, host: None };
+            let (kind, finalizer) = ("FlinkDeployment", Some(deployment::FINALIZER));
+            let view = View { world, kind, meta, status, finalizer, host: None };
             worker.reconcile(&planner, Some(planner.change()), view);
             if resource.metadata.deletion_timestamp.is_some() && resource.metadata.finalizers.is_none() {
                 world.deployments.remove(&name);
@@ -135,14 +136,16 @@ impl<'a> DryRun<'a> {
             let cluster = world.deployments.get(&host).cloned();
             let planner = SessionJobPlanner::new(&seen, cluster.as_ref(), operator, &memory, now);
             let FlinkSessionJob { metadata: meta, status, .. } = resource;
-            let view = View { world, meta, status, finalizer: session_job::FINALIZER, host: Some(host) };
+            let (kind, finalizer) = ("FlinkSessionJob", Some(session_job::FINALIZER));
+            let view = View { world, kind, meta, status, finalizer, host: Some(host) };
             worker.reconcile(&planner, Some(planner.change()), view);
         }
         if let Some((resource, worker)) = &mut self.parent {
             let (seen, memory) = (resource.clone(), worker.memory.clone());
             let planner = BlueGreenPlanner::new(&seen, operator, &memory, now);
             let FlinkBlueGreenDeployment { metadata: meta, status, .. } = resource;
-            worker.reconcile(&planner, planner.change(), View { world, meta, status, finalizer: "", host: None });
+            let view = View { world, kind: "FlinkBlueGreenDeployment", meta, status, finalizer: None, host: None };
+            worker.reconcile(&planner, planner.change(), view);
         }
     }
 

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::api::networking::v1::Ingress;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
-use weir_api::{FlinkDeployment, JobKind};
+use weir_api::FlinkDeployment;
 use weir_core::config::OperatorConfig;
 use weir_core::flink::HaContents;
 use weir_core::history::Subject;
@@ -51,21 +51,17 @@ pub struct FakeWorld<'a> {
 /// The fake world as one resource's reconcile sees it.
 pub struct View<'s, 'a, Status> {
     pub world: &'s mut FakeWorld<'a>,
+    pub kind: &'static str,
     pub meta: &'s mut ObjectMeta,
     pub status: &'s mut Option<Status>,
-    pub finalizer: &'static str,
+    pub finalizer: Option<&'static str>,
     /// Where a session job runs.
     pub host: Option<String>,
 }
 
 impl<'a, Status> View<'_, 'a, Status> {
     fn key(&self) -> (String, String) {
-        // It alone has no finalizer.
-        if self.finalizer.is_empty() {
-            return ("FlinkBlueGreenDeployment".into(), self.name());
-        }
-        let kind = if self.host.is_some() { JobKind::FlinkSessionJob } else { JobKind::FlinkDeployment };
-        let subject = Subject::of_resource(kind.as_str(), self.meta);
+        let subject = Subject::of_resource(self.kind, self.meta);
         (subject.kind.into(), subject.name.into())
     }
 
@@ -243,7 +239,7 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
     async fn apply(&mut self, step: &Step) -> Result<(), Fault> {
         let (name, tenant, now) = (self.name(), self.tenant(), self.world.now.as_millisecond());
         match step {
-            Step::AddFinalizer => self.meta.finalizers.get_or_insert_default().push(self.finalizer.into()),
+            Step::AddFinalizer => self.meta.finalizers.get_or_insert_default().extend(self.finalizer.map(String::from)),
             Step::RemoveFinalizer => self.meta.finalizers = None,
             Step::CreateJobManager(blueprint) => {
                 let namespace = self.meta.namespace.as_deref().unwrap_or_default();
