@@ -8,17 +8,14 @@ use weir_core::flink::{HaContents, RestError};
 use weir_core::hand_over::is_gate;
 use weir_core::record::deployed_spec;
 use weir_core::render::{Role, names};
+use weir_plan::objects::{Life, Pod, PodTrouble, TrialPod, Workload, ha_contents, is_ha_map};
+use weir_plan::reason::Reason;
+use weir_plan::{Blueprint, HaStore, Millis};
 
 use crate::flink::{History, Run};
 use crate::group;
 use crate::position::{Lifecycle, Position, takes_checkpoints};
 use crate::{Dump, Origin};
-use weir_plan::Blueprint;
-use weir_plan::HaStore;
-use weir_plan::Millis;
-use weir_plan::objects::TrialPod;
-use weir_plan::objects::{Life, Pod, PodTrouble, Workload, ha_contents, is_ha_map};
-use weir_plan::reason::Reason;
 
 /// The name that a cluster's own job goes by, among those of its session jobs.
 pub const OWN: &str = "";

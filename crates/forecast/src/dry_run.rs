@@ -10,6 +10,11 @@ use jiff::{SignedDuration, Timestamp};
 use weir_api::{BlueGreenState, Condition, FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob};
 use weir_core::config::OperatorConfig;
 use weir_core::render::Colour;
+use weir_plan::blue_green::{self, BlueGreenPlanner};
+use weir_plan::deployment::{self, DeploymentPlanner};
+use weir_plan::session_job::{self, SessionJobPlanner, cluster_of};
+use weir_plan::specs::{Change, Class};
+use weir_plan::{Planner, Retries, TurnRequest, reconcile};
 
 use crate::cluster::{Cluster, OWN};
 use crate::flink::History;
@@ -18,11 +23,6 @@ use crate::outcome::{Edits, Outcome};
 use crate::position::Position;
 use crate::world::{FakeWorld, View};
 use crate::{Course, Dump, Forecast};
-use weir_plan::blue_green::{self, BlueGreenPlanner};
-use weir_plan::deployment::{self, DeploymentPlanner};
-use weir_plan::session_job::{self, SessionJobPlanner, cluster_of};
-use weir_plan::specs::{Change, Class};
-use weir_plan::{Planner, Retries, TurnRequest, reconcile};
 
 /// Several times what a switch takes.
 const MAX_ROUNDS: usize = 200;

@@ -5,11 +5,9 @@ use weir_core::config::{FlinkConfig, keys};
 use weir_core::flink::{
     Bounds, Checkpointing, Checkpoints, Job, Operation, Requirements, RestError, Snapshot, Tasks, Vertex,
 };
+use weir_plan::{FlinkAnswer, FlinkQuery, FlinkStep, HA_PLACEHOLDER, Millis};
 
 use crate::Origin;
-use weir_plan::HA_PLACEHOLDER;
-use weir_plan::Millis;
-use weir_plan::{FlinkAnswer, FlinkQuery, FlinkStep};
 
 // These stand for paths that only Flink could give. A message may quote them.
 const NEW_SAVEPOINT: &str = "<a new savepoint>";

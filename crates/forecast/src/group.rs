@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob};
+use weir_plan::session_job::cluster_of;
 
 use crate::Dump;
-use weir_plan::session_job::cluster_of;
 
 /// A FlinkDeployment with its session jobs, or a blue/green deployment with its sides.
 #[derive(Default)]

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::Condition;
+use weir_plan::reason::Readiness;
 
 use crate::flink::History;
 use crate::group::name;
 use crate::position::{Lifecycle, Position};
 use crate::{Course, Forecast};
-use weir_plan::reason::Readiness;
 
 #[derive(Clone, Default)]
 pub struct Edits {

@@ -7,13 +7,12 @@ use weir_api::{
 use weir_core::config::{FlinkConfig, keys};
 use weir_core::hand_over::is_gate;
 use weir_core::record::recorded_session_job;
+use weir_plan::reason::{Readiness, Reason};
+use weir_plan::state::{Phase, Spec, State};
+use weir_plan::{RunProgress, deployment, session_job};
 
 use crate::flink::{History, Run};
 use crate::{Course, Origin};
-use weir_plan::RunProgress;
-use weir_plan::reason::{Readiness, Reason};
-use weir_plan::state::{Phase, Spec, State};
-use weir_plan::{deployment, session_job};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Lifecycle {

@@ -15,15 +15,15 @@ use weir_core::flink::HaContents;
 use weir_core::history::Subject;
 use weir_core::inspection::Report;
 use weir_core::render::{Role, names};
-
-use crate::cluster::{Cluster, OWN};
-use crate::inspections::Inspections;
-use crate::{Dump, Findings, Origin, flink};
 use weir_plan::objects::{Guest, Log, Neighbours, TrialPod, TrialState};
 use weir_plan::reason::Reason;
 use weir_plan::{
     Answer, Event, Fault, FlinkAnswer, FlinkQuery, FlinkStep, Query, Step, Turn, TurnRequest, Uptime, World,
 };
+
+use crate::cluster::{Cluster, OWN};
+use crate::inspections::Inspections;
+use crate::{Dump, Findings, Origin, flink};
 
 const WORKLOADS: &str = "the cluster's Deployments are as its status says";
 const METADATA: &str = "the high-availability metadata holds the job's last checkpoint";
