@@ -91,9 +91,13 @@ impl Evictions {
 
     /// An eviction has only the pod's name. No pod is read unless a cluster's name begins that.
     async fn flink_pod(&self, namespace: &str, name: &str) -> Option<(Arc<FlinkDeployment>, Pod)> {
+        // First, since it bounds the length, and each prefix is copied.
+        if !weir_runtime::is_name(name) {
+            return None;
+        }
         let prefixes = name.match_indices('-').map(|(end, _)| &name[..end]);
         let clusters: Vec<_> = prefixes.filter_map(|prefix| self.lookup.deployment(namespace, prefix)).collect();
-        if clusters.is_empty() || !weir_runtime::is_name(name) {
+        if clusters.is_empty() {
             return None;
         }
         let pod: Pod = call("read a pod", Api::namespaced(self.client.clone(), namespace).get_opt(name)).await??;

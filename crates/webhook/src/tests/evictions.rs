@@ -75,3 +75,10 @@ async fn a_checkpoint_that_cannot_be_asked_for_blocks_nothing() {
     cluster.refuse(SNAPSHOTS, Some(403));
     assert_eq!(evict(&replica, POD, Value::Null).await["allowed"], true);
 }
+
+#[tokio::test]
+async fn a_name_that_is_too_long_for_a_pod_is_not_searched_for_clusters() {
+    let (_cluster, replica) = cluster(|_| {}).await;
+    // Its prefixes come to a terabyte.
+    assert_eq!(evict(&replica, &"a-".repeat(1 << 20), Value::Null).await["allowed"], true);
+}
