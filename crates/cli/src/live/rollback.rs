@@ -40,7 +40,8 @@ pub fn patch(workload: &Workload, revision: &Revision) -> Value {
 
 fn difference(old: &Value, new: &Value) -> Value {
     let (Some(before), Some(after)) = (old.as_object(), new.as_object()) else { return new.clone() };
-    let changed = before.keys().chain(after.keys()).filter(|key| old[key] != new[key]);
+    let added = after.keys().filter(|key| !before.contains_key(key.as_str()));
+    let changed = before.keys().chain(added).filter(|key| old[key] != new[key]);
     changed.map(|key| (key.clone(), difference(&old[key], &new[key]))).collect()
 }
 
@@ -79,6 +80,12 @@ mod tests {
             config(json!({ "job.autoscaler.enabled": "true", "pipeline.jobvertex-parallelism-overrides": "a:9" }));
         let today = job(&config(json!({ "job": { "autoscaler.enabled": true } })));
         assert_eq!(patch(&today, &revision(1, &old)), json!({}));
+    }
+
+    #[test]
+    fn a_deeply_nested_field_is_visited_once() {
+        let nested = |leaf: &str| (0..64).fold(json!(leaf), |inner, _| json!({ "a": inner }));
+        assert_eq!(difference(&nested("old"), &nested("new")), nested("new"));
     }
 
     #[test]
