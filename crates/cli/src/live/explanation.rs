@@ -120,7 +120,7 @@ impl Explanation {
             vec![age_or_dash(it.time, now), line(&it.type_), line(&it.reason), line(&it.object), line(&it.message)]
         });
         let sections = [
-            section("Way out:", self.way_out.as_deref().unwrap_or_default()),
+            section("Way out:", &plain(self.way_out.as_deref().unwrap_or_default())),
             section("Error:", &plain(error.unwrap_or_default())),
             section("Conditions:", &table("TYPE STATUS REASON AGE", conditions)),
             section("Depends on:", &table("NAME STATE REASON MESSAGE", dependencies)),
@@ -216,6 +216,15 @@ Events:
   60s   Normal   Submit        orders   Said
 ";
         assert_eq!(text(&Family::new(&orders, []), &pods, &events), expected);
+    }
+
+    #[test]
+    fn a_way_out_from_status_cannot_steer_the_terminal() {
+        let mut conditions = conditions("Stalled", "JobFailed", 3);
+        conditions[2]["message"] = "The cause\nMend\u{1b}[2Jit".into();
+        let orders = stored("savepoint-running", json!({ "status": { "conditions": conditions } }));
+        let text = Explanation::of(&Family::new(&orders, []), None, &[], None).text(now());
+        assert!(text.contains("Mend [2Jit"), "{text}");
     }
 
     #[test]
