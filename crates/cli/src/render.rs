@@ -59,7 +59,7 @@ pub fn run(args: &Args) -> Result<()> {
         bail!(errors.join("\n").replace('\n', "\nerror: "));
     }
     if objects.is_empty() {
-        eprintln!("warning: found no FlinkDeployment to render");
+        output::note("warning: found no FlinkDeployment to render");
     }
     output::print(&objects)
 }
@@ -104,7 +104,7 @@ fn open<K: DeserializeOwned>(manifest: &Manifest, namespace: Option<&str>) -> Re
     }
     let resource: K = manifest.parse()?;
     for unknown in manifest.misfits().warnings {
-        eprintln!("warning: {}: {unknown}", manifest.locate(&unknown.field));
+        output::note(format_args!("warning: {}: {unknown}", manifest.locate(&unknown.field)));
     }
     let owner = Owner {
         namespace: namespace.or(metadata["namespace"].as_str()).unwrap_or("default").into(),
@@ -117,7 +117,7 @@ fn open<K: DeserializeOwned>(manifest: &Manifest, namespace: Option<&str>) -> Re
 /// Prints the warnings, and fails with the errors.
 fn accept(manifest: &Manifest, report: &validate::Report) -> Result<()> {
     let located = |problem: &validate::Problem| format!("{}: {problem}", manifest.locate(&problem.field));
-    report.warnings.iter().for_each(|problem| eprintln!("warning: {}", located(problem)));
+    report.warnings.iter().for_each(|problem| output::note(format_args!("warning: {}", located(problem))));
     if !report.errors.is_empty() {
         bail!(report.errors.iter().map(located).collect::<Vec<_>>().join("\n"));
     }

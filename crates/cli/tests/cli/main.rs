@@ -93,6 +93,17 @@ fn the_operators_settings_shape_what_is_rendered() {
 }
 
 #[test]
+fn a_warning_into_a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, SESSION.replace("  image", "  unknown: 1\n  image")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-weir"));
+    command.args(["render", "-f"]).arg(file.path()).stdout(Stdio::null()).stderr(writer);
+    assert!(command.status().unwrap().success());
+}
+
+#[test]
 fn errors_name_the_line_and_the_field() {
     for (from, to, expected) in [
         ("v1_20", "v9", "standard input:7: spec.flinkVersion: unknown variant"),
