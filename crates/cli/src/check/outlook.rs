@@ -17,6 +17,8 @@ use crate::output::{BAD, GOOD, WARN, inline, paint};
 const STATE_FITS: &str = "the edited script runs, and has an operator for all of the job's state";
 const STATE_FITS_UNLESS_HELD: &str = "the edited script runs, and has an operator for all of the job's state. Weir \
                                       checks that before it stops the job, and --inspect does so now";
+const SCRIPT_UNCHECKED: &str =
+    "This assumes that the edited script runs. Weir checks that before it stops the job, and --inspect does so now.";
 
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,6 +48,9 @@ pub struct Outlook {
     /// Its deletion has yet to be asked for.
     #[serde(skip)]
     is_pruned: bool,
+    /// The job restarts empty with an edited script, which an inspection would check.
+    #[serde(skip)]
+    is_script_unchecked: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -78,6 +83,7 @@ impl From<Forecast> for Outlook {
             queued: forecast.wait,
             inspection: forecast.inspection,
             is_pruned: false,
+            is_script_unchecked: false,
         }
     }
 }
@@ -124,11 +130,16 @@ impl Outlook {
         Self { action: Course::Delete, stops_running_job, state_lost, is_pruned: true, ..Self::default() }
     }
 
-    /// Only Flink can tell what becomes of a query's state.
+    /// Only Flink can tell whether a script runs, and what becomes of a query's state.
     pub fn note_edited_script(&mut self) {
         let is_planned = self.inspection.as_ref().is_some_and(|it| it.request.graph.is_some());
-        if self.restore.as_ref().is_some_and(|restore| *restore != Restore::Empty) && !(is_planned && self.inspected) {
-            self.assumptions.push(if is_planned { STATE_FITS_UNLESS_HELD } else { STATE_FITS });
+        if is_planned && self.inspected {
+            return;
+        }
+        match self.restore {
+            None => {}
+            Some(Restore::Empty) => self.is_script_unchecked = is_planned,
+            Some(_) => self.assumptions.push(if is_planned { STATE_FITS_UNLESS_HELD } else { STATE_FITS }),
         }
     }
 
@@ -192,6 +203,7 @@ impl Outlook {
         let warnings = self.warnings.iter().map(|warning| format!("{}.", inline(warning)));
         let assumptions = self.assumptions.iter().map(|assumption| format!("This assumes that {assumption}."));
         let queued = self.queued.iter().map(|why| format!("It would queue. {}.", inline(why).trim_end_matches('.')));
-        queued.chain(obstacle).chain(clear).chain(warnings).chain(assumptions).collect()
+        let unchecked = self.is_script_unchecked.then(|| SCRIPT_UNCHECKED.to_owned());
+        queued.chain(obstacle).chain(clear).chain(warnings).chain(assumptions).chain(unchecked).collect()
     }
 }

@@ -225,6 +225,15 @@ fn an_edit_of_sql_is_a_diff_and_says_what_becomes_of_the_state() {
 }
 
 #[test]
+fn an_edit_of_stateless_sql_points_at_inspect() {
+    let script = "CREATE TABLE t (a INT) WITH ('connector' = 'print');\nINSERT INTO t SELECT a FROM s;\n";
+    let dump = as_sql(script);
+    let job = json!({ "upgradeMode": "stateless", "args": [script.replace("a FROM", "b FROM")] });
+    plan(&dump, &manifest(&dump[0], json!({ "job": job })), &[])
+        .says(4, &["restarts with no state", "the edited script runs. Weir checks", "--inspect does so now"]);
+}
+
+#[test]
 fn an_edit_beyond_its_groups_limit_is_said_to_queue() {
     let mut dump = stored(RUNNING)[..1].to_vec();
     dump.push(dump[0].clone());
