@@ -33,7 +33,7 @@ pub enum Topic {
     Webhooks,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Inventory {
     pub objects: Objects,
     pub findings: BTreeMap<Id, Findings>,
@@ -182,6 +182,17 @@ impl Inventory {
     /// Those that hold a Flink resource.
     pub fn namespaces(&self) -> BTreeSet<&str> {
         self.objects.keys().filter(|id| KINDS.contains(&&*id.kind)).map(|id| id.namespace.as_str()).collect()
+    }
+
+    /// A copy of what is in one namespace.
+    pub fn only(&self, namespace: &str) -> Self {
+        let objects = resource::in_namespace(&self.objects, namespace);
+        let findings = self.findings.iter().filter(|(id, _)| id.namespace == namespace);
+        Self {
+            objects: objects.map(|(id, object)| (id.clone(), object.clone())).collect(),
+            findings: findings.map(|(id, it)| (id.clone(), it.clone())).collect(),
+            seen: self.seen.clone(),
+        }
     }
 
     pub fn dump(&self, namespace: &str) -> Result<Dump> {

@@ -80,7 +80,8 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
         }
         weigh_against_others(&mut planned, &by_id, &inventory.objects, &settings.config);
         let pruned = args.prune.entries(&inventory.objects, namespace, |id| by_id.contains_key(id));
-        planned.retain(|entry| pruned.iter().all(|it| it.id != entry.id));
+        let pruned_ids: BTreeSet<Id> = pruned.iter().map(|entry| entry.id.clone()).collect();
+        planned.retain(|entry| !pruned_ids.contains(&entry.id));
         entries.extend(planned.into_iter().chain(pruned));
         sources.insert(settings.source);
     }
@@ -224,11 +225,12 @@ fn plan(
     let id = |manifest: &Manifest| Id::of(&manifest.object, namespace);
     let merge =
         |manifest: &Manifest| applied(&manifest.object, before.objects.get(&id(manifest)), replaces(&id(manifest)));
-    let mut around = before.objects.clone();
+    let mut after = before.only(namespace);
+    let mut around = after.objects.clone();
     around.extend(manifests.iter().map(|manifest| (id(manifest), merge(manifest))));
     let admission = Admission { operator: &settings.config, around: &around, is_complete: true };
 
-    let (mut after, mut entries) = (before.clone(), Vec::new());
+    let mut entries = Vec::new();
     for manifest in manifests {
         let (id, new) = (id(manifest), merge(manifest));
         let old = before.objects.get(&id);
