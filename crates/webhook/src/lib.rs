@@ -67,8 +67,11 @@ impl Webhook {
         let watched = namespaces.borrow().clone();
         weir_runtime::require_kind::<FlinkDeployment>(&client, &watched).await?;
         weir_runtime::require_kind::<FlinkSessionJob>(&client, &watched).await?;
-        // They only add a warning, so the webhook starts without them.
-        let has_snapshots = weir_runtime::has_kind::<FlinkStateSnapshot>(&client, &watched).await.unwrap_or(false);
+        // Admission works without them, so the webhook starts. It then holds no eviction, and omits one warning.
+        let has_snapshots = weir_runtime::has_kind::<FlinkStateSnapshot>(&client, &watched)
+            .await
+            .inspect_err(|error| tracing::warn!("{error:#}; FlinkStateSnapshots are not watched until a restart"))
+            .unwrap_or(false);
         let watches = Watches::new(client.clone(), namespaces.clone(), supervisor.clone());
         let informers = stack.push("informers", Informers::start(&watches, client.clone(), has_snapshots));
         let (lookup, listed) = (informers.lookup(), informers.listed());
