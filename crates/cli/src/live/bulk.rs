@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::selection::Selection;
-use super::wait::{DryRun, Effect, Writing};
 use super::words;
 use super::workload::Workload;
+use super::writing::{DryRun, Effect, Writing};
 use crate::connection::Client;
 use crate::kind::Kind;
 use crate::output::{self, BAD, GOOD, inline, paint};

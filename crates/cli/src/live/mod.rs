@@ -33,6 +33,7 @@ mod wait;
 mod why;
 mod words;
 mod workload;
+mod writing;
 
 use anyhow::Result;
 

@@ -8,9 +8,10 @@ use weir_api::{FlinkStateSnapshot, SavepointFormat, SavepointSpec};
 
 use super::bulk::{self, Operation};
 use super::selection::Selection;
-use super::wait::{DryRun, Effect, Options};
+use super::wait::Options;
 use super::words;
 use super::workload::{Family, Workload};
+use super::writing::{DryRun, Effect};
 use super::{snapshot, target};
 use crate::connection::{self, Client};
 use crate::output::{self, Format};

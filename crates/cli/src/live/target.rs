@@ -8,8 +8,8 @@ use serde_json::Value;
 use weir_api::{DeploymentMode, FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob};
 use weir_core::render::names::type_label;
 
-use super::wait::DryRun;
 use super::workload::Workload;
+use super::writing::DryRun;
 use crate::connection::{self, CallError, Client};
 use crate::kind::Kind;
 
