@@ -3,6 +3,7 @@
 //! `readiness`, `summary`, `detail`, `explanation`, `edit`, `rollback` and `snapshot` are pure. The commands fetch and print.
 
 mod advice;
+mod api;
 mod bulk;
 mod detail;
 mod edit;
@@ -37,9 +38,9 @@ mod writing;
 
 use anyhow::Result;
 
+pub use self::api::names;
 use self::edit::Action;
 use self::pause::Switch;
-pub use self::target::names;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use weir_core::config::settings;
 use weir_core::pause::{ANNOTATION, is_annotated};
 
+use super::api;
 use super::bulk::{self, Operation};
 use super::selection::Selection;
-use super::target;
 use super::workload::Workload;
 use super::writing::{DryRun, Effect, Writing};
 use crate::connection::Client;
@@ -67,7 +67,7 @@ impl Operation for Switch {
         let is_news = is_annotated(workload.meta()) != (*self == Self::Pause);
         if is_news {
             let patch = json!({ "metadata": { "annotations": self.annotations() } });
-            let written = target::patch(client, &workload, &patch, dry_run).await;
+            let written = api::patch(client, &workload, &patch, dry_run).await;
             written.with_context(|| format!("cannot {} {workload}", self.verb()))?;
         }
         let message = match (self, is_news) {

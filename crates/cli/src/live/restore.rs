@@ -5,10 +5,11 @@ use std::io::{IsTerminal, stderr, stdin};
 use anyhow::{Context, Result};
 use weir_api::{FlinkStateSnapshot, JobState};
 
+use super::api;
 use super::edit::{Action, Edit};
 use super::snapshot::{self, Source};
 use super::steer::steer;
-use super::target::{self, Target};
+use super::target::Target;
 use super::wait::Options;
 use super::workload::{Family, Workload};
 use super::{history, rollback, savepoint};
@@ -96,7 +97,7 @@ async fn give_up_state(
     Precaution { savepoint_first, discard_state }: &Precaution,
     options: &Options,
 ) -> Result<()> {
-    let sides = target::sides(client, &workload).await?;
+    let sides = api::sides(client, &workload).await?;
     let family = Family::new(&workload, &sides);
     // An edit that is refused needs no savepoint.
     Edit::of(action, &family, &[])?;

@@ -12,7 +12,7 @@ use super::wait::Options;
 use super::words;
 use super::workload::{Family, Workload};
 use super::writing::{DryRun, Effect};
-use super::{snapshot, target};
+use super::{api, snapshot};
 use crate::connection::{self, Client};
 use crate::output::{self, Format};
 
@@ -66,7 +66,7 @@ impl Operation for Args {
     }
 
     async fn begin(&self, client: &Client, of: Workload, dry_run: Option<DryRun>) -> Result<(Effect, Self::Begun)> {
-        let sides = target::sides(client, &of).await?;
+        let sides = api::sides(client, &of).await?;
         let spec = SavepointSpec {
             path: self.path.clone(),
             format_type: self.native.then_some(SavepointFormat::Native),

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use kube::api::ListParams;
 
-use super::target::{self, Target};
+use super::api;
+use super::target::Target;
 use super::workload::Workload;
 use crate::connection::{Client, Scope};
 
@@ -38,7 +39,7 @@ impl Selection {
     /// Fails if any kind cannot be listed, so that "all" is never some. A side is left to its parent.
     pub async fn list(&self, client: &Client) -> Result<Vec<Workload>> {
         let filter = ListParams { label_selector: self.selector.clone(), ..Default::default() };
-        let (mut listed, refusal) = target::list_kinds(client, self.scope.namespace(client), &filter).await;
+        let (mut listed, refusal) = api::list_kinds(client, self.scope.namespace(client), &filter).await;
         listed.retain(|workload| workload.parent().is_none());
         refusal.map_or(Ok(listed), |error| Err(error.into()))
     }

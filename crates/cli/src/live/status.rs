@@ -10,12 +10,13 @@ use serde_json::json;
 use weir_api::FlinkStateSnapshot;
 use weir_core::render::names;
 
+use super::api::{self, optional};
 use super::detail::Detail;
 use super::figures::{self, Questions};
 use super::operator;
 use super::screen::{self, Screen};
 use super::summary::{self, Columns, Summary};
-use super::target::{self, Target};
+use super::target::Target;
 use super::workload::{Family, Workload};
 use crate::connection::{CallError, Client, Scope};
 use crate::kind::Kind;
@@ -131,14 +132,14 @@ async fn summaries(client: &Client, args: &Args) -> Result<(Vec<Summary>, Option
     let namespace = args.scope.namespace(client);
     let field_selector = args.target.as_ref().map(|target| format!("metadata.name={}", target.name()));
     let filter = ListParams { label_selector: args.selector.clone(), field_selector, ..Default::default() };
-    let (listed, refusal) = match target::list_kinds(client, namespace, &filter).await {
+    let (listed, refusal) = match api::list_kinds(client, namespace, &filter).await {
         (listed, Some(error)) if listed.is_empty() => return Err(error),
         answer => answer,
     };
     // The filter need not match the cluster of a session job.
     let mut unselected = Vec::new();
     if filter != ListParams::default() && listed.iter().any(|it| it.kind() != Kind::Deployment) {
-        let all = target::list(client, Kind::Deployment, namespace, &ListParams::default()).await;
+        let all = api::list(client, Kind::Deployment, namespace, &ListParams::default()).await;
         unselected = optional("FlinkDeployments", all).unwrap_or_default();
     }
     let families = families(&listed, &unselected);
@@ -159,7 +160,7 @@ fn families<'a>(listed: &'a [Workload], unselected: &'a [Workload]) -> Vec<Famil
 }
 
 async fn one(client: &Client, workload: &Workload, format: Option<Format>) -> Result<()> {
-    let needed = optional("FlinkDeployments", target::needed(client, workload).await).unwrap_or_default();
+    let needed = optional("FlinkDeployments", api::needed(client, workload).await).unwrap_or_default();
     let family = Family::new(workload, &needed);
     let (questions, all) = ([Questions::about(&family)], ListParams::default());
     let autoscaler = names::autoscaler_state(family.runner().unwrap_or(workload).name());
@@ -182,9 +183,4 @@ async fn one(client: &Client, workload: &Workload, format: Option<Format>) -> Re
         output::note(STALE);
     }
     Ok(())
-}
-
-/// What a view can do without, with a warning that it is missing.
-pub fn optional<T>(what: &str, answer: Result<T, CallError>) -> Option<T> {
-    answer.inspect_err(|error| output::note(format_args!("warning: cannot read {what}: {error}"))).ok()
 }

@@ -4,11 +4,11 @@ use anyhow::{Context, Result, ensure};
 use kube::api::ListParams;
 use serde_json::json;
 
+use super::api;
 use super::bulk::{self, Operation};
 use super::edit::{Action, Edit};
 use super::readiness::Readiness;
 use super::selection::Selection;
-use super::target;
 use super::wait::Options;
 use super::workload::{Family, Workload};
 use super::writing::{DryRun, Effect};
@@ -102,7 +102,7 @@ impl Operation for Steering<'_> {
             // Conditional on the version that the edit was decided on.
             let patch =
                 json!({ "metadata": { "resourceVersion": workload.meta().resource_version }, "spec": edit.spec });
-            match target::patch(client, &workload, &patch, dry_run).await {
+            match api::patch(client, &workload, &patch, dry_run).await {
                 Err(error) if error.code() == Some(409) && attempts < ATTEMPTS => attempts += 1,
                 Err(error @ (CallError::Timeout { .. } | CallError::Unreachable { .. })) => {
                     return Err(error).with_context(|| format!("{workload} may or may not have been edited"));
@@ -145,16 +145,16 @@ impl Edited {
 }
 
 async fn decide(client: &Client, workload: &Workload, action: &Action) -> Result<Edit> {
-    let sides = target::sides(client, workload).await?;
+    let sides = api::sides(client, workload).await?;
     let mut guests = Vec::new();
     if workload.is_session_cluster() && matches!(action, Action::Restart { discard_state: false }) {
-        guests = target::list(client, Kind::SessionJob, Some(&client.namespace), &ListParams::default()).await?;
+        guests = api::list(client, Kind::SessionJob, Some(&client.namespace), &ListParams::default()).await?;
     }
     Edit::of(action, &Family::new(workload, &sides), &guests)
 }
 
 async fn reread(client: &Client, workload: &Workload) -> Result<Workload> {
-    let found = target::get(client, workload.kind(), workload.name()).await?;
+    let found = api::get(client, workload.kind(), workload.name()).await?;
     found
         .filter(|found| found.meta().uid == workload.meta().uid)
         .with_context(|| format!("{workload} has been deleted"))

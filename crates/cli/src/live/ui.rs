@@ -21,7 +21,8 @@ use percent_encoding::percent_decode_str;
 use tokio::net::TcpListener;
 use tokio::sync::Mutex;
 
-use super::target::{self, Target};
+use super::api;
+use super::target::Target;
 use super::workload::Family;
 use crate::connection::{Client, Connection, flink};
 use crate::output;
@@ -75,7 +76,7 @@ impl Forwarder {
             return Ok(path.clone());
         }
         let workload = self.target.find(&self.client).await?;
-        let needed = target::needed(&self.client, &workload).await?;
+        let needed = api::needed(&self.client, &workload).await?;
         let path = Family::new(&workload, &needed).cluster().and_then(flink::service).with_context(|| {
             format!("{workload} has no JobManager; see kubectl weir why {workload} -n {}", workload.namespace())
         })?;

@@ -7,11 +7,11 @@ use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::api::ListParams;
 use weir_core::render::names;
 
+use super::api::{self, optional};
 use super::explanation::Explanation;
 use super::operator;
 use super::pods::has_problem;
-use super::status::optional;
-use super::target::{self, Target};
+use super::target::Target;
 use super::workload::{Family, Workload};
 use crate::connection::{CallError, Client, Connection};
 use crate::output::{self, Format};
@@ -34,7 +34,7 @@ pub struct Args {
 pub async fn run(args: &Args) -> Result<()> {
     let client = args.connection.client().await?;
     let workload = args.target.find(&client).await?;
-    let needed = optional("FlinkDeployments", target::needed(&client, &workload).await).unwrap_or_default();
+    let needed = optional("FlinkDeployments", api::needed(&client, &workload).await).unwrap_or_default();
     let family = Family::new(&workload, &needed);
     let members = family.members();
     let pods = optional("pods", pods(&client, &members).await);

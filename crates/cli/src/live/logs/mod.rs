@@ -14,8 +14,9 @@ use tokio::time::MissedTickBehavior;
 use weir_core::render::names::MAIN_CONTAINER;
 
 use self::cursor::Cursor;
+use super::api;
 use super::pods::container;
-use super::target::{self, Target};
+use super::target::Target;
 use super::workload::Workload;
 use crate::connection::{Client, Connection, log};
 use crate::kind::Kind;
@@ -55,7 +56,7 @@ pub async fn run(args: &Args) -> Result<()> {
     if workload.kind() == Kind::SessionJob {
         output::note(format_args!("{workload} shares these logs with the other jobs of its session cluster."));
     }
-    let pods = target::pods(&client, &workload).await?;
+    let pods = api::pods(&client, &workload).await?;
     let has_container = |pod: &Pod| {
         let mut all = pod.spec.iter().flat_map(|it| it.containers.iter().chain(it.init_containers.iter().flatten()));
         all.any(|it| it.name == args.container)
@@ -122,7 +123,7 @@ async fn follow(client: &Client, workload: &Workload, first: &[Pod], args: &Args
                     return Ok(());
                 }
             }
-            _ = poll.tick() => match target::pods(client, workload).await {
+            _ = poll.tick() => match api::pods(client, workload).await {
                 Ok(pods) => streams.extend(open(client, &pods, &mut cursors, &args.container).await?),
                 Err(error) if error.is_passing() => output::note(format_args!("warning: {error}")),
                 Err(error) => return Err(error.into()),

@@ -18,7 +18,7 @@ use crate::connection::{self, Client, flink, log};
 use crate::live::explanation::Explanation;
 use crate::live::pods::has_problem;
 use crate::live::workload::{Family, Workload};
-use crate::live::{operator, snapshot, target, why};
+use crate::live::{api, operator, snapshot, why};
 
 const PODS_WITH_LOGS: usize = 10;
 const LOG_LINES: i64 = 5000;
@@ -75,11 +75,11 @@ impl<'a> Collector<'a> {
         for snapshot in snapshots.iter().flatten().filter(|it| snapshot::is_of(it, head)) {
             self.add(format!("snapshots/{}", snapshot.name_any()), snapshot);
         }
-        let deployments = client.list::<Deployment>(namespace, &target::of_clusters(head)).await;
+        let deployments = client.list::<Deployment>(namespace, &api::of_clusters(head)).await;
         for deployment in self.optional("Deployments", deployments).iter().flatten() {
             self.add(format!("deployments/{}", deployment.name_any()), deployment);
         }
-        let pods = self.optional("pods", target::pods(client, head).await);
+        let pods = self.optional("pods", api::pods(client, head).await);
         pods.iter().flatten().for_each(|pod| self.add(format!("pods/{}", pod.name_any()), pod));
         let events = why::events(client, &members, pods.as_deref().unwrap_or_default()).await;
         let mut events = self.optional("events", events).unwrap_or_default();

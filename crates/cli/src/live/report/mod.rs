@@ -13,8 +13,8 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use self::collect::{Collector, Content};
-use super::status::optional;
-use super::target::{self, Target};
+use super::api::{self, optional};
+use super::target::Target;
 use super::workload::Family;
 use crate::connection::Connection;
 use crate::output;
@@ -37,7 +37,7 @@ pub struct Args {
 pub async fn run(args: &Args) -> Result<()> {
     let client = args.connection.client().await?;
     let workload = args.target.find(&client).await?;
-    let needed = optional("FlinkDeployments", target::needed(&client, &workload).await).unwrap_or_default();
+    let needed = optional("FlinkDeployments", api::needed(&client, &workload).await).unwrap_or_default();
     let family = Family::new(&workload, &needed);
 
     let mut collector = Collector::new(&client);

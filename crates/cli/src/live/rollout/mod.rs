@@ -10,8 +10,8 @@ use serde_json::json;
 use weir_core::config::OperatorConfig;
 
 use self::progress::{Progress, Verdict};
+use super::api;
 use super::screen::{self, Screen};
-use super::target;
 use super::workload::Workload;
 use crate::check::Settings;
 use crate::connection::{self, CallError, Client, Scope};
@@ -92,7 +92,7 @@ async fn watch(
 }
 
 async fn list(client: &Client, namespace: Option<&str>) -> Result<Vec<Workload>, CallError> {
-    let (listed, refusal) = target::list_kinds(client, namespace, &ListParams::default()).await;
+    let (listed, refusal) = api::list_kinds(client, namespace, &ListParams::default()).await;
     refusal.map_or(Ok(listed), Err)
 }
 
