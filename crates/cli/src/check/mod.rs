@@ -2,6 +2,7 @@
 
 mod admission;
 mod apply;
+mod changes;
 mod entry;
 mod hazards;
 mod ignored;
