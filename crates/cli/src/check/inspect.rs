@@ -43,7 +43,7 @@ pub async fn ask_flink(client: &Client, objects: &Objects, id: &Id) -> Findings 
 fn paths(objects: &Objects, id: &Id) -> Option<(String, String)> {
     let object = objects.get(id)?;
     let name = object["spec"]["deploymentName"].as_str().unwrap_or(&id.name);
-    let cluster = Id { namespace: id.namespace.clone(), kind: Kind::Deployment.as_str().into(), name: name.into() };
+    let cluster = id.beside(Kind::Deployment.as_str(), name);
     let root = flink::root(&FlinkDeployment::deserialize(objects.get(&cluster)?).ok()?)?;
     let job = flink::job(&root, &JobStatus::deserialize(&object["status"]["jobStatus"]).ok()?)?;
     Some((root, job))

@@ -42,9 +42,7 @@ impl Edit {
     pub fn of(action: &Action, family: &Family, guests: &[Workload]) -> Result<Self> {
         let head = family.head;
         ensure!(head.meta().deletion_timestamp.is_none(), "{head} is being deleted");
-        if let Some(parent) = head.parent() {
-            bail!("{head} is a side of a blue/green deployment; name {}/{parent} instead", Kind::BlueGreen.short());
-        }
+        head.ensure_not_a_side()?;
         let job = || head.controls().job.with_context(|| format!("{head} has no job of its own"));
         let mut edit = match action {
             Action::Restart { discard_state } if head.is_session_cluster() => {

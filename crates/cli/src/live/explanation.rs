@@ -8,7 +8,7 @@ use weir_api::Condition;
 use super::advice;
 use super::pods::{self, PodState};
 use super::readiness::{Readiness, ReadyState};
-use super::words::{self, age, age_or_dash, line, or_dash, section};
+use super::words::{self, age_or_dash, line, or_dash, section};
 use super::workload::Family;
 use crate::kind::Kind;
 use crate::output::{self, plain};
@@ -88,7 +88,7 @@ impl Explanation {
 
     pub fn text(&self, now: Timestamp) -> String {
         let Readiness { state, reason, message, since } = &self.readiness;
-        let since = since.map(|it| format!(" since {} ({} ago)", it.strftime("%Y-%m-%dT%H:%M:%SZ"), age(it, now)));
+        let since = since.map(|it| format!(" since {}", words::time_and_age(it, now)));
         let waits =
             if *state == ReadyState::Ready { "It waits for nothing, and is ready" } else { "It has been waiting" };
         let mut text =

@@ -137,7 +137,7 @@ impl Account {
 }
 
 fn when(time: Option<Timestamp>, now: Timestamp) -> String {
-    words::or_dash(time.map(|it| format!("{} ({} ago)", it.strftime("%Y-%m-%dT%H:%M:%SZ"), words::age(it, now))))
+    words::or_dash(time.map(|it| words::time_and_age(it, now)))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! `kubectl weir pause` and `unpause`
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use weir_core::config::settings;
 use weir_core::pause::{ANNOTATION, is_annotated};
@@ -11,7 +11,6 @@ use super::selection::Selection;
 use super::workload::Workload;
 use super::writing::{DryRun, Effect, Writing};
 use crate::connection::Client;
-use crate::kind::Kind;
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -61,9 +60,7 @@ impl Operation for Switch {
     }
 
     async fn begin(&self, client: &Client, workload: Workload, dry_run: Option<DryRun>) -> Result<(Effect, ())> {
-        if let Some(parent) = workload.parent() {
-            bail!("{workload} is a side of a blue/green deployment; name {}/{parent} instead", Kind::BlueGreen.short());
-        }
+        workload.ensure_not_a_side()?;
         let is_news = is_annotated(workload.meta()) != (*self == Self::Pause);
         if is_news {
             let patch = json!({ "metadata": { "annotations": self.annotations() } });

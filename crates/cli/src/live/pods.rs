@@ -44,8 +44,12 @@ fn runs_flink(pod: &Pod) -> bool {
 }
 
 pub fn container<'a>(pod: &'a Pod, name: &str) -> Option<&'a ContainerStatus> {
-    let status = pod.status.as_ref()?;
-    status.init_container_statuses.iter().chain(&status.container_statuses).flatten().find(|it| it.name == name)
+    containers(pod).find(|it| it.name == name)
+}
+
+/// Init containers come first.
+pub fn containers(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
+    pod.status.iter().flat_map(|it| it.init_container_statuses.iter().chain(&it.container_statuses)).flatten()
 }
 
 pub fn has_problem(pod: &Pod) -> bool {
@@ -55,7 +59,6 @@ pub fn has_problem(pod: &Pod) -> bool {
 impl PodState {
     pub fn of(pod: &Pod) -> Self {
         let status = pod.status.clone().unwrap_or_default();
-        let containers = || status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
         let unscheduled =
             status.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled" && it.status == "False");
         let unscheduled = unscheduled.map(|it| (it.reason.clone(), it.message.clone().unwrap_or_default()));
@@ -64,11 +67,11 @@ impl PodState {
             (Some("Terminating".into()), format!("it has yet to end on the node {}", or_dash(node)))
         });
         let evicted = status.reason.clone().map(|reason| (Some(reason), status.message.clone().unwrap_or_default()));
-        let (state, problem) = ending.or(evicted).or(unscheduled).or_else(|| containers().find_map(trouble)).unzip();
+        let (state, problem) = ending.or(evicted).or(unscheduled).or_else(|| containers(pod).find_map(trouble)).unzip();
         Self {
             name: pod.name_any(),
             state: state.flatten().or(status.phase.clone()).unwrap_or("Pending".into()),
-            restarts: containers().map(|it| i64::from(it.restart_count)).sum(),
+            restarts: containers(pod).map(|it| i64::from(it.restart_count)).sum(),
             problem,
         }
     }

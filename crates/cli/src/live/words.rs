@@ -14,6 +14,10 @@ pub fn age(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
+pub fn time_and_age(then: Timestamp, now: Timestamp) -> String {
+    format!("{} ({} ago)", then.strftime("%Y-%m-%dT%H:%M:%SZ"), age(then, now))
+}
+
 pub fn age_or_dash(then: Option<Timestamp>, now: Timestamp) -> String {
     or_dash(then.map(|then| age(then, now)))
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use anyhow::{Result, bail};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
 use weir_api::{
@@ -12,7 +13,7 @@ use weir_api::{
 use weir_core::config::FlinkConfig;
 use weir_core::history::normalize;
 use weir_core::record::spec_in;
-use weir_core::render::Colour;
+use weir_core::render::{API_VERSION, Colour};
 use weir_forecast::Origin;
 
 use crate::kind::Kind;
@@ -86,7 +87,7 @@ impl Workload {
     /// The beginning of a manifest for it.
     pub fn identity(&self) -> Value {
         json!({
-            "apiVersion": "flink.apache.org/v1beta1",
+            "apiVersion": API_VERSION,
             "kind": self.kind(),
             "metadata": { "name": self.name(), "namespace": self.namespace() },
         })
@@ -203,6 +204,14 @@ impl Workload {
     pub fn parent(&self) -> Option<&str> {
         let mut owners = self.meta().owner_references.iter().flatten();
         owners.find(|owner| owner.kind == Kind::BlueGreen.as_str()).map(|owner| owner.name.as_str())
+    }
+
+    /// A side is edited only through its parent.
+    pub fn ensure_not_a_side(&self) -> Result<()> {
+        if let Some(parent) = self.parent() {
+            bail!("{self} is a side of a blue/green deployment; name {}/{parent} instead", Kind::BlueGreen.short());
+        }
+        Ok(())
     }
 
     /// The names that the FlinkDeployments it depends on would have: its session cluster, or its sides.

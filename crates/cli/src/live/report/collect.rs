@@ -16,7 +16,7 @@ use weir_api::FlinkStateSnapshot;
 use super::redact::Secrets;
 use crate::connection::{self, Client, flink, log};
 use crate::live::explanation::Explanation;
-use crate::live::pods::has_problem;
+use crate::live::pods::{containers, has_problem};
 use crate::live::workload::{Family, Workload};
 use crate::live::{api, operator, snapshot, why};
 
@@ -113,9 +113,7 @@ impl<'a> Collector<'a> {
             self.omissions.push(format!("the logs of all but {PODS_WITH_LOGS} pods"));
         }
         for pod in pods.into_iter().take(PODS_WITH_LOGS) {
-            let statuses =
-                pod.status.iter().flat_map(|it| it.init_container_statuses.iter().chain(&it.container_statuses));
-            for status in statuses.flatten().filter(|status| status.container_id.is_some()) {
+            for status in containers(pod).filter(|status| status.container_id.is_some()) {
                 for (previous, suffix) in [(false, ""), (true, ".previous")] {
                     if previous && status.restart_count == 0 {
                         continue;
