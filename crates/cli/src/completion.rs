@@ -14,7 +14,7 @@ use crate::{live, output};
 /// kubectl runs `kubectl_complete-weir` with the words so far.
 const HOOK: &str = "#!/bin/sh\nexec kubectl-weir __complete -- \"$@\"\n";
 /// A key press must not hang on a cluster that is away.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,7 +52,7 @@ pub async fn answer(words: Vec<OsString>, mut command: clap::Command) -> Result<
     let mut candidates = Vec::new();
     if let Some(connection) = naming(command.clone(), &words[..last]).filter(|_| !typed.starts_with('-')) {
         let names = async { Some(live::names(&connection.client().await.ok()?).await) };
-        candidates = connection::within(PATIENCE, names).await.flatten().unwrap_or_default();
+        candidates = connection::within(TIMEOUT, names).await.flatten().unwrap_or_default();
         candidates.retain(|name| name.starts_with(&typed));
     } else {
         let directory = std::env::current_dir().ok();

@@ -128,7 +128,7 @@ impl CallError {
     }
 
     /// Whether trying again may help.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(self, Self::Timeout { .. } | Self::Unreachable { .. }) || matches!(self.code(), Some(429 | 500..))
     }
 

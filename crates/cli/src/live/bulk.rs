@@ -105,7 +105,7 @@ async fn begin<O: Operation>(
         return (row(Outcome::Skipped, why.into(), Vec::new()), None);
     }
     match operation.begin(&client.in_namespace(workload.namespace()), workload.clone(), dry_run).await {
-        Ok((Effect { is_news: false, message, warnings }, _)) => (row(Outcome::Unchanged, message, warnings), None),
+        Ok((Effect { is_change: false, message, warnings }, _)) => (row(Outcome::Unchanged, message, warnings), None),
         Ok((Effect { message, warnings, .. }, begun)) => {
             (row(if dry_run.is_some() { Outcome::Planned } else { Outcome::Done }, message, warnings), Some(begun))
         }

@@ -33,7 +33,7 @@ pub struct Explanation {
     /// Those with a problem come first.
     pods: Vec<PodState>,
     /// The newest, oldest first.
-    events: Vec<Happening>,
+    events: Vec<EventRow>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +44,7 @@ struct Dependency {
 }
 
 #[derive(Serialize)]
-struct Happening {
+struct EventRow {
     time: Option<Timestamp>,
     #[serde(rename = "type")]
     type_: String,
@@ -64,7 +64,7 @@ impl Explanation {
         };
         let mut pods: Vec<_> = pods.into_iter().flatten().map(PodState::of).collect();
         pods.sort_by_key(|pod| (pod.problem.is_none(), pod.name.clone()));
-        let mut events: Vec<_> = events.iter().map(Happening::of).collect();
+        let mut events: Vec<_> = events.iter().map(EventRow::of).collect();
         events.sort_by_key(|event| event.time);
         events.drain(..events.len().saturating_sub(EVENTS_SHOWN));
         Self {
@@ -139,7 +139,7 @@ fn table(header: &str, rows: impl ExactSizeIterator<Item = Vec<String>>) -> Stri
     output::table([header.split(' ').map(String::from).collect()].into_iter().chain(rows))
 }
 
-impl Happening {
+impl EventRow {
     fn of(event: &Event) -> Self {
         let text = |text: &Option<String>| text.clone().unwrap_or_default();
         let repeated = event.series.as_ref().and_then(|series| series.last_observed_time.as_ref());

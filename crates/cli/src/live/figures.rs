@@ -40,13 +40,13 @@ pub enum Newest {
 
 /// The paths to ask. The job's are unset for a session cluster, and for a job that has ended.
 #[derive(Default)]
-pub struct Questions {
+pub struct Endpoints {
     overview: Option<String>,
     job: Option<String>,
 }
 
-impl Questions {
-    pub fn about(family: &Family) -> Self {
+impl Endpoints {
+    pub fn of(family: &Family) -> Self {
         let Some(root) = family.cluster().and_then(flink::root) else { return Self::default() };
         let job = family.runner().and_then(|runner| runner.job_status());
         Self {
@@ -57,9 +57,9 @@ impl Questions {
 }
 
 /// One answer for each, in order.
-pub async fn fetch(client: &Client, all: &[Questions]) -> Vec<Figures> {
-    let metrics = |it: &Questions| Some(format!("{}/metrics?get=numRestarts", it.job.as_ref()?));
-    let checkpoints = |it: &Questions| Some(format!("{}/checkpoints", it.job.as_ref()?));
+pub async fn fetch(client: &Client, all: &[Endpoints]) -> Vec<Figures> {
+    let metrics = |it: &Endpoints| Some(format!("{}/metrics?get=numRestarts", it.job.as_ref()?));
+    let checkpoints = |it: &Endpoints| Some(format!("{}/checkpoints", it.job.as_ref()?));
     let first = all.iter().flat_map(|it| [it.overview.clone(), checkpoints(it), metrics(it)]);
     let first = round(client, first.collect()).await;
     let (first, _) = first.as_chunks::<3>();
@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn only_a_cluster_that_exists_is_asked_and_only_for_a_plain_id() {
         let asked = |fixture, edit| {
-            let Questions { overview, job } = Questions::about(&Family::new(&stored(fixture, edit), []));
+            let Endpoints { overview, job } = Endpoints::of(&Family::new(&stored(fixture, edit), []));
             (overview, job)
         };
         assert_eq!(asked("last-state-suspended", json!({})), (None, None));

@@ -61,13 +61,13 @@ impl Operation for Switch {
 
     async fn begin(&self, client: &Client, workload: Workload, dry_run: Option<DryRun>) -> Result<(Effect, ())> {
         workload.ensure_not_a_side()?;
-        let is_news = is_annotated(workload.meta()) != (*self == Self::Pause);
-        if is_news {
+        let is_change = is_annotated(workload.meta()) != (*self == Self::Pause);
+        if is_change {
             let patch = json!({ "metadata": { "annotations": self.annotations() } });
             let written = api::patch(client, &workload, &patch, dry_run).await;
             written.with_context(|| format!("cannot {} {workload}", self.verb()))?;
         }
-        let message = match (self, is_news) {
+        let message = match (self, is_change) {
             (Self::Pause, true) => "Weir leaves it as it is, and what runs goes on running",
             (Self::Pause, false) => "it is paused already",
             (Self::Unpause, true) => "Weir acts on it again, and applies any edit that has waited",
@@ -75,7 +75,7 @@ impl Operation for Switch {
         };
         let stays = *self == Self::Unpause && workload.config().get(&settings::PAUSED);
         let warning = stays.then(|| format!("its spec sets {}, so it stays paused", settings::PAUSED.name()));
-        Ok((Effect { is_news, message: message.into(), warnings: warning.into_iter().collect() }, ()))
+        Ok((Effect { is_change, message: message.into(), warnings: warning.into_iter().collect() }, ()))
     }
 
     async fn finish(&self, _: &Client, (): ()) -> Result<Option<String>> {

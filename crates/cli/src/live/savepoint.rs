@@ -83,7 +83,7 @@ impl Operation for Args {
                 ("a savepoint is taken, and the job runs on".into(), request)
             }
         };
-        Ok((Effect { is_news: true, message, warnings: Vec::new() }, begun))
+        Ok((Effect { is_change: true, message, warnings: Vec::new() }, begun))
     }
 
     async fn finish(&self, client: &Client, request: FlinkStateSnapshot) -> Result<Option<String>> {

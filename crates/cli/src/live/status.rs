@@ -12,7 +12,7 @@ use weir_core::render::names;
 
 use super::api::{self, optional};
 use super::detail::Detail;
-use super::figures::{self, Questions};
+use super::figures::{self, Endpoints};
 use super::operator;
 use super::screen::{self, Screen};
 use super::summary::{self, Columns, Summary};
@@ -101,7 +101,7 @@ async fn watch(client: &Client, args: &Args) -> Result<()> {
                 }
                 has_shown = true;
             }
-            (Err(error), _) if has_shown && error.is_passing() => output::note(format_args!("warning: {error}")),
+            (Err(error), _) if has_shown && error.is_transient() => output::note(format_args!("warning: {error}")),
             (Err(error), _) => return Err(error.into()),
         }
         tokio::time::sleep(screen::INTERVAL).await;
@@ -143,7 +143,7 @@ async fn summaries(client: &Client, args: &Args) -> Result<(Vec<Summary>, Option
         unselected = optional("FlinkDeployments", all).unwrap_or_default();
     }
     let families = families(&listed, &unselected);
-    let figures = figures::fetch(client, &families.iter().map(Questions::about).collect::<Vec<_>>()).await;
+    let figures = figures::fetch(client, &families.iter().map(Endpoints::of).collect::<Vec<_>>()).await;
     Ok((families.iter().zip(&figures).map(|(family, figures)| Summary::of(family, figures)).collect(), refusal))
 }
 
@@ -162,10 +162,10 @@ fn families<'a>(listed: &'a [Workload], unselected: &'a [Workload]) -> Vec<Famil
 async fn one(client: &Client, workload: &Workload, format: Option<Format>) -> Result<()> {
     let needed = optional("FlinkDeployments", api::needed(client, workload).await).unwrap_or_default();
     let family = Family::new(workload, &needed);
-    let (questions, all) = ([Questions::about(&family)], ListParams::default());
+    let (endpoints, all) = ([Endpoints::of(&family)], ListParams::default());
     let autoscaler = names::autoscaler_state(family.runner().unwrap_or(workload).name());
     let (mut figures, snapshots, decisions) = tokio::join!(
-        figures::fetch(client, &questions),
+        figures::fetch(client, &endpoints),
         client.list::<FlinkStateSnapshot>(Some(&client.namespace), &all),
         client.get::<ConfigMap>(&client.namespace, &autoscaler),
     );

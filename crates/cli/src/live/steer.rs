@@ -60,7 +60,7 @@ struct Edited {
     /// As it was before.
     workload: Workload,
     edit: Edit,
-    is_news: bool,
+    is_change: bool,
 }
 
 impl Operation for Steering<'_> {
@@ -94,7 +94,7 @@ impl Operation for Steering<'_> {
         dry_run: Option<DryRun>,
     ) -> Result<(Effect, Edited)> {
         let mut attempts = 1;
-        let (edit, is_news) = loop {
+        let (edit, is_change) = loop {
             let edit = decide(client, &workload, self.action).await?;
             if edit.holds(&workload) {
                 break (edit, false);
@@ -111,11 +111,11 @@ impl Operation for Steering<'_> {
             }
             workload = reread(client, &workload).await?;
         };
-        let (message, warnings) = match is_news {
+        let (message, warnings) = match is_change {
             true => (edit.effect.clone(), edit.warnings.clone()),
             false => ("its spec says so already".into(), Vec::new()),
         };
-        Ok((Effect { is_news, message, warnings }, Edited { workload, edit, is_news }))
+        Ok((Effect { is_change, message, warnings }, Edited { workload, edit, is_change }))
     }
 
     async fn finish(&self, client: &Client, edited: Edited) -> Result<Option<String>> {
@@ -129,9 +129,9 @@ impl Operation for Steering<'_> {
 
 impl Edited {
     async fn until_ready(&self, client: &Client, options: &Options) -> Result<()> {
-        let Self { workload, edit, is_news } = self;
+        let Self { workload, edit, is_change } = self;
         let hint = format!("See: kubectl weir why {workload} -n {}", client.namespace);
-        let mut old_error = workload.error().filter(|_| *is_news);
+        let mut old_error = workload.error().filter(|_| *is_change);
         let look = async || {
             let seen = reread(client, workload).await?;
             ensure!(edit.holds(&seen), "something has undone or replaced the edit of {workload}");

@@ -49,7 +49,7 @@ impl Options {
                         }
                         ReadyState::Pending | ReadyState::Reconciling => progress.step(describe(&readiness)),
                     },
-                    Err(error) if error.downcast_ref().is_some_and(CallError::is_passing) => {
+                    Err(error) if error.downcast_ref().is_some_and(CallError::is_transient) => {
                         progress.step(error.to_string())
                     }
                     Err(error) => return Err(error),

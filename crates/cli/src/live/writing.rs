@@ -21,8 +21,8 @@ pub enum DryRun {
 }
 
 impl Writing {
-    pub fn announce(&self, workload: &Workload, Effect { is_news, message, warnings }: &Effect) {
-        let verb = match (is_news, self.dry_run) {
+    pub fn announce(&self, workload: &Workload, Effect { is_change, message, warnings }: &Effect) {
+        let verb = match (is_change, self.dry_run) {
             (false, _) => "unchanged",
             (true, Some(_)) => "would be edited (dry run)",
             (true, None) => "edited",
@@ -34,7 +34,7 @@ impl Writing {
 
 /// What a write brings about.
 pub struct Effect {
-    pub is_news: bool,
+    pub is_change: bool,
     pub message: String,
     pub warnings: Vec<String>,
 }

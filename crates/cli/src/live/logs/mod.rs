@@ -125,7 +125,7 @@ async fn follow(client: &Client, workload: &Workload, first: &[Pod], args: &Args
             }
             _ = poll.tick() => match api::pods(client, workload).await {
                 Ok(pods) => streams.extend(open(client, &pods, &mut cursors, &args.container).await?),
-                Err(error) if error.is_passing() => output::note(format_args!("warning: {error}")),
+                Err(error) if error.is_transient() => output::note(format_args!("warning: {error}")),
                 Err(error) => return Err(error.into()),
             },
         }
@@ -152,7 +152,7 @@ async fn open(
                 streams.push(lines.map(move |line| (name.clone(), uid.clone(), line)).boxed_local());
             }
             // The pod has gone, its container has yet to start, or its node is away.
-            Err(error) if error.is_passing() || matches!(error.code(), Some(400 | 404)) => {}
+            Err(error) if error.is_transient() || matches!(error.code(), Some(400 | 404)) => {}
             Err(error) => return Err(error.into()),
         }
     }

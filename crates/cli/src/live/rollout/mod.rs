@@ -85,7 +85,7 @@ async fn watch(
             Verdict::UnderWay => tokio::time::sleep(screen::INTERVAL).await,
         }
         match list(client, within).await {
-            Err(error) if error.is_passing() => output::note(format_args!("warning: {error}")),
+            Err(error) if error.is_transient() => output::note(format_args!("warning: {error}")),
             listed => groups = args.groups(client, &listed?, config)?,
         }
     }
