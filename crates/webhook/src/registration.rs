@@ -58,8 +58,8 @@ impl Registration {
 
     /// One entry of a configuration. It spells out every default, so that what is stored compares equal to it.
     ///
-    /// The API server itself admits updates that leave the spec alone, unless they change the label `key`. So finalizers can be
-    /// removed even while no replica is running.
+    /// The API server itself admits updates that leave the spec alone, unless they change the label `key`. So
+    /// finalizers can be removed even while no replica is running.
     fn webhook(&self, name: &str, route: Route, resources: &[Cow<'_, str>], key: &str) -> Value {
         let Installation { namespace, name: service, .. } = &self.installation;
         let selector = match &*self.namespaces.borrow() {

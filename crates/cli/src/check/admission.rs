@@ -1,8 +1,7 @@
 //! What the API server and the webhook would say of a manifest.
 
-use std::sync::Arc;
-
 use std::fmt;
+use std::sync::Arc;
 
 use futures::FutureExt;
 use serde::Serialize;

@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 use weir_core::validate::admission::{SESSION_LABEL, session_label};
 
-use crate::kind::Kind;
-
 use crate::diff::LAST_APPLIED;
+use crate::kind::Kind;
 
 /// As with `kubectl apply`, a field that the manifest lacks is removed only if an earlier apply set it. With `replace`,
 /// every such field of the spec is.

@@ -91,7 +91,7 @@ impl Detail {
     }
 
     pub fn text(&self, now: Timestamp) -> String {
-        let Self { summary: it, .. } = self;
+        let it = &self.summary;
         let since = it.readiness.since.map(|since| format!(", for {}", age(since, now))).unwrap_or_default();
         let started = self.job_started.map(|time| format!("started {} ago", age(time, now)));
         let job = [it.job_state.map(|it| it.to_string()), self.job_id.clone(), started];
@@ -108,7 +108,7 @@ impl Detail {
             ("Upgrade mode", self.upgrade_mode.map(|mode| mode.to_string())),
             ("Cluster", plain(&self.session_cluster)),
             ("Flink", plain(&it.flink_version)),
-            ("Image", plain(&self.summary.image)),
+            ("Image", plain(&it.image)),
             ("TaskManagers", shown(it.task_managers.cell(u64::to_string))),
             ("Restarts", shown(it.restarts.cell(u64::to_string))),
             ("Checkpoint", shown(it.checkpoint_age(now, " ago"))),

@@ -13,7 +13,7 @@ use super::operator;
 use super::pods::has_problem;
 use super::target::Target;
 use super::workload::{Family, Workload};
-use crate::connection::{CallError, Client, Connection};
+use crate::connection::{CallError, Client, Connection, Namespaced};
 use crate::output::{self, Format};
 
 /// Each pod's events cost a call, and pods mostly fail alike.
@@ -63,10 +63,7 @@ pub async fn events(client: &Client, members: &[&Workload], pods: &[Pod]) -> Res
     all(client, own.chain(warnings).map(|fields| ListParams::default().fields(&fields))).await
 }
 
-async fn all<K: crate::connection::Namespaced>(
-    client: &Client,
-    filters: impl Iterator<Item = ListParams>,
-) -> Result<Vec<K>, CallError> {
+async fn all<K: Namespaced>(client: &Client, filters: impl Iterator<Item = ListParams>) -> Result<Vec<K>, CallError> {
     let lists = filters.map(|filter| async move { client.list(Some(&client.namespace), &filter).await });
     Ok(try_join_all(lists).await?.concat())
 }
