@@ -9,7 +9,7 @@ use super::doubt::{Doubt, ENDED_UNSEEN, unknown_restore_point};
 use super::observed::{Observed, is_disowned};
 use super::overrides::{self, Overrides};
 use super::view::JobView;
-use super::{gate, stray};
+use super::{hand_over_gate, stray};
 use crate::cluster::diagnosis;
 use crate::engine::{Ask, Wait};
 use crate::reason::{Readiness, Reason, root_cause};
@@ -19,7 +19,7 @@ use crate::state::{Phase, Spec};
 const MAIN_ALLOWANCE: Duration = Duration::from_secs(20);
 
 pub fn describe<S: Spec>(seen: &Observed<S>) -> Ask<Wait> {
-    if let Some(wait) = gate::describe(seen)? {
+    if let Some(wait) = hand_over_gate::describe(seen)? {
         return Ok(wait);
     }
     let readiness = match (&seen.job.state.phase, seen.view) {

@@ -25,7 +25,7 @@ mod observed;
 mod doubt;
 mod last_point;
 
-mod gate;
+mod hand_over_gate;
 mod history;
 
 mod describe;

@@ -6,7 +6,7 @@ use weir_core::savepoint_path::is_same;
 
 use crate::engine::Ask;
 use crate::job::doubt::Doubt;
-use crate::job::gate;
+use crate::job::hand_over_gate;
 use crate::job::known::KnownJob;
 use crate::job::last_point::LastPoint;
 use crate::job::observed::{Observed, ha_mismatch};
@@ -51,7 +51,7 @@ pub fn next<S: Spec>(seen: &Observed<S>, target: Target, left: StoredPoint) -> A
     }
     if let StoredPoint::Path(path) = &left
         && (is_gate(path) || seen.ctx.order == Some(Order::Supersede(path)))
-        && let Some(named) = gate::named_savepoint(seen)
+        && let Some(named) = hand_over_gate::named_savepoint(seen)
     {
         return Ok((target, StoredPoint::Path(named)));
     }

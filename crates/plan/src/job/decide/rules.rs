@@ -10,7 +10,7 @@ use super::stop::{self, Progress};
 use super::{rescale, stability};
 use crate::engine::{Ask, Effects, Wait};
 use crate::job::doubt::Doubt;
-use crate::job::gate::opening;
+use crate::job::hand_over_gate::opening;
 use crate::job::host::Launching;
 use crate::job::last_point::LastPoint;
 use crate::job::observed::Observed;

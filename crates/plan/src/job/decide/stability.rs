@@ -6,7 +6,7 @@ use weir_api::JobState;
 use weir_core::config::settings;
 
 use crate::engine::Ask;
-use crate::job::gate::{self, Passage};
+use crate::job::hand_over_gate::{self, Passage};
 use crate::job::memory::Calm;
 use crate::job::observed::{CALM, Observed};
 use crate::job::view::JobView;
@@ -42,7 +42,7 @@ pub fn assess<S: Spec>(seen: &Observed<S>) -> Ask<Option<Trial>> {
     let trial = |passed, calm| Trial { passed, calm, deadline: None };
     Ok(Some(match seen.view {
         JobView::Absent => trial(false, calm),
-        _ if gate::passage(seen)? != Passage::Proper => trial(false, Calm { current: None, ..calm }),
+        _ if hand_over_gate::passage(seen)? != Passage::Proper => trial(false, Calm { current: None, ..calm }),
         JobView::Ended { state, .. } => trial(*state == JobState::Finished, calm),
         view if !view.is_working() || seen.recent_exception().is_some() => trial(false, Calm { current: None, ..calm }),
         _ if !needs_proof || has_checkpointed(seen)? => trial(true, calm),
