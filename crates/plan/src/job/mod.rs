@@ -40,12 +40,14 @@ mod notices;
 
 mod transition;
 
+mod conclude;
 mod finalize;
 mod reconcile;
 
 #[cfg(test)]
 mod fixture;
 
+pub use self::conclude::conclude;
 pub use self::decide::{Decision, Submission};
 pub use self::describe::cancelling;
 pub use self::doubt::{Doubt, unknown_restore_point};
@@ -57,7 +59,7 @@ pub use self::known::KnownJob;
 pub use self::memory::{JobMemory, ScalingFigures};
 pub use self::observed::is_disowned;
 pub use self::progress::{LISTING_WINDOW, RunProgress, UNSEEN_MARGIN};
-pub use self::reconcile::{carry_out, conclude, consult_autoscaler, reconcile, record, tidy};
+pub use self::reconcile::{carry_out, consult_autoscaler, reconcile, record, tidy};
 pub use self::recovery::searches_on_create;
 pub use self::stored_point::{HA_PLACEHOLDER, StoredPoint};
 pub use self::tasks::snapshots::{Use, may_be_claimed, restore_paths};

@@ -3,30 +3,25 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use weir_core::hand_over::is_gate;
-
 use super::decide::{self, Decision, Hold, Stopped};
 use super::describe::describe;
-use super::doubt::{Doubt, unknown_restore_point};
 use super::draft::Draft;
 use super::host::Host;
-use super::known::KnownJob;
 use super::last_point::LastPoint;
 use super::observe::observe;
-use super::observed::{Observed, ha_mismatch};
+use super::observed::Observed;
 use super::stored_point::StoredPoint;
 use super::tasks::{Proposal, autoscaler, hand_over, overrides, snapshots};
 use super::transition::{accept, transition};
 use super::view::JobView;
 use super::{history, notices};
 use crate::context::Context;
-use crate::engine::{Ask, Effects};
+use crate::engine::Ask;
 use crate::reach::Sighting;
 use crate::reason::Readiness;
 use crate::rollout::Admission;
-use crate::specs::{Class, Target};
+use crate::specs::Class;
 use crate::state::{Phase, Spec};
-use crate::summary::{JobFindings, RestorePoints, rollback};
 
 /// `sighting` is of the job's run, if it has one.
 pub fn reconcile<S: Spec>(
@@ -81,36 +76,6 @@ pub fn tidy<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, readiness: &Readines
     let (pending, storing) = history::flush(ctx, pending)?;
     draft.job.memory.history = pending;
     Ok(draft.and(sweeping).and(storing))
-}
-
-/// What is to be stored of the job, what it adds to the summary, and what is to be done.
-pub fn conclude<S: Spec>(ctx: &Context<S>, draft: Draft<S>) -> (KnownJob<S>, JobFindings, Effects) {
-    let Draft { mut job, effects, rolling_back, withheld, .. } = draft;
-    let stored = job.progress.rollback_cause.take();
-    let rollback_cause =
-        (rolling_back || job.state.rollback).then(|| rollback::cause(ctx, stored.as_deref())).flatten();
-    job.progress.rollback_cause = rollback_cause.as_deref().map(Into::into);
-
-    // While the old spec is being started only to hand its state on, correcting the new one does not help it start.
-    let is_restoring = job.state.stopped().is_some() && job.stored_point() == StoredPoint::Unresolved;
-    let mismatch = is_restoring.then(|| ha_mismatch(ctx, Target::Desired)).flatten();
-    let kept = match job.state.run() {
-        _ if ctx.specs.is_stateless() => StoredPoint::Empty,
-        Some(_) if job.has_ended() => job.stored_point(),
-        Some(_) if job.progress.advanced => StoredPoint::Unresolved,
-        Some(_) => job.origin(),
-        None => job.stored_point(),
-    };
-    let kept = if let StoredPoint::Path(path) = kept { Some(path).filter(|path| !is_gate(path)) } else { None };
-    let findings = JobFindings {
-        state: job.status.state,
-        points: RestorePoints { kept, given_up: job.progress.given_up.as_deref().map(Into::into) },
-        way_out: mismatch.map(|mismatch| unknown_restore_point(ctx, &job, Doubt::OldSpecFirst(mismatch))),
-        rolling_back,
-        rollback_cause,
-        withheld,
-    };
-    (job, findings, effects)
 }
 
 pub(super) fn look<'a, S: Spec>(
