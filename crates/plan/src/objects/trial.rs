@@ -1,4 +1,4 @@
-//! What Kubernetes says about a spec that is being tried out, reduced to what the planner reads.
+//! A trial pod, reduced to what the planner reads.
 
 use k8s_openapi::api::core::v1::{ContainerStatus, Event, Pod};
 use weir_core::render::TRIAL_COMMAND;
@@ -12,42 +12,6 @@ const PULL_FAILURES: [&str; 7] = [
     "RegistryUnavailable",
     "SignatureValidationFailed",
 ];
-
-/// An object that did not pass its dry run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Objection {
-    pub title: String,
-    /// `None` if there was no reply.
-    pub code: Option<u16>,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Weight {
-    /// The launch would be refused too.
-    Refusal,
-    /// It is about the dry run, or about room that the old cluster will free.
-    Beside,
-    /// Asking again may get an answer.
-    Unanswered,
-}
-
-impl Objection {
-    pub(crate) fn weight(&self) -> Weight {
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.message.contains(phrase));
-        match self.code {
-            Some(403) if says(&["exceeded quota", "status unknown for quota", "cannot create resource"]) => {
-                Weight::Beside
-            }
-            Some(400) if says(&["does not support dry run"]) => Weight::Beside,
-            Some(400 | 403 | 413 | 422) => Weight::Refusal,
-            // A webhook chooses its own code.
-            Some(_) if says(&["denied the request"]) => Weight::Refusal,
-            Some(409) => Weight::Beside,
-            _ => Weight::Unanswered,
-        }
-    }
-}
 
 /// A pod that shows whether a spec's images pull, and whether what it mounts exists.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -227,27 +191,5 @@ mod tests {
         assert_eq!(state_of(json!({ "conditions": [condition] }), &[]), TrialState::NoRoom("m".into()));
         let turned_away = json!({ "phase": "Failed", "reason": "OutOfpods", "message": "m" });
         assert_eq!(state_of(turned_away, &[]), TrialState::NoRoom("m".into()));
-    }
-
-    #[test]
-    fn only_what_would_stop_the_launch_is_a_refusal() {
-        for (code, message, expected) in [
-            (Some(422), "Deployment.apps \"a\" is invalid", Weight::Refusal),
-            (Some(403), "error looking up service account ns/a", Weight::Refusal),
-            (Some(403), "violates PodSecurity \"restricted:latest\"", Weight::Refusal),
-            (Some(403), "failed quota: small: must specify limits.cpu", Weight::Refusal),
-            (Some(500), "admission webhook \"a\" denied the request", Weight::Refusal),
-            (Some(403), "exceeded quota: small", Weight::Beside),
-            (Some(403), "User \"a\" cannot create resource \"pods\"", Weight::Beside),
-            (Some(400), "admission webhook \"a\" does not support dry run", Weight::Beside),
-            (Some(500), "failed calling webhook", Weight::Unanswered),
-            (None, "no answer within 15s", Weight::Unanswered),
-        ] {
-            assert_eq!(
-                Objection { title: String::new(), code, message: message.into() }.weight(),
-                expected,
-                "{message}"
-            );
-        }
     }
 }
