@@ -31,7 +31,7 @@ pub enum Purpose {
 }
 
 /// What is to be inspected.
-pub struct Order {
+pub struct InspectionSpec {
     /// The spec whose JobManager the pod is made like.
     pub cluster: Arc<FlinkDeploymentSpec>,
     pub request: Request,
@@ -88,7 +88,7 @@ impl Series {
     pub fn advance<S: Spec>(
         mut self,
         ctx: &Context<S>,
-        order: Order,
+        spec: InspectionSpec,
         pause: impl Fn(&Finished) -> Option<Duration>,
     ) -> Ask<(Self, Effects)> {
         let next_due = |series: &Self| {
@@ -99,7 +99,7 @@ impl Series {
         let mut running = match (self.running.take(), next_due(&self)) {
             (Some(running), _) => running,
             (None, Some(due)) => return Ok((self, Effects::none().until(due))),
-            (None, None) => Running::new(ctx, order),
+            (None, None) => Running::new(ctx, spec),
         };
         running.is_created |= ctx.retries.just_did_to(StepKind::CreateInspection, &running.inspection.name);
         let Some(report) = running.outcome(ctx, self.purpose)? else {
@@ -116,7 +116,7 @@ impl Series {
 }
 
 impl Running {
-    fn new<S: Spec>(ctx: &Context<S>, Order { cluster: spec, request, timeout }: Order) -> Self {
+    fn new<S: Spec>(ctx: &Context<S>, InspectionSpec { cluster: spec, request, timeout }: InspectionSpec) -> Self {
         // A pod's name is also its host's, which has at most 63 characters.
         let stem = cut(&ctx.owner.name, 43).trim_end_matches(['.', '-']);
         let name = format!("{stem}-inspection-{:08x}", ctx.fresh_id("inspection").as_fields().0);

@@ -15,7 +15,7 @@ use super::upgrade::Upgrade;
 use super::verdict::{self, Running, Verdict};
 use crate::engine::Ask;
 use crate::event::{Component, Event};
-use crate::inspection::{Order, Purpose, Series};
+use crate::inspection::{InspectionSpec, Purpose, Series};
 use crate::reason::Reason;
 use crate::state::Spec;
 
@@ -44,19 +44,19 @@ pub fn check_job<S: Spec>(
         return Ok(preflight.attempt(upgrade.unbuilt_graph().map_or(Check::Passed, Check::Inconclusive)));
     };
     let ctx = upgrade.ctx;
-    let order = Order {
+    let spec = InspectionSpec {
         cluster,
         request,
         timeout: upgrade.hand_over.unwrap_or_else(|| ctx.setting(&settings::PREFLIGHT_TIMEOUT)),
     };
     // An inspection is called off whenever the job is down.
-    let is_overdue = |since| ctx.timer(since, order.timeout).has_expired();
+    let is_overdue = |since| ctx.timer(since, spec.timeout).has_expired();
     if series.is_none() && preflight.finding().is_none() && preflight.inspected_since.is_some_and(is_overdue) {
         return Ok(preflight.attempt(Check::Inconclusive("the job did not stay up for an inspection".into())));
     }
     preflight.inspected_since.get_or_insert(ctx.now);
     let purpose = if upgrade.hand_over.is_some() { Purpose::HandOver } else { Purpose::Preflight };
-    let (series, effects) = Series::resume(ctx, series, purpose).advance(ctx, order, |_| None)?;
+    let (series, effects) = Series::resume(ctx, series, purpose).advance(ctx, spec, |_| None)?;
     let verdict = match series.last.as_ref().map(|last| (last, &last.report)) {
         None => None,
         // A pod that is made like the new JobManager's does not run, so little is lost by waiting until one does.

@@ -12,7 +12,7 @@ pub const NEAR: i64 = 16;
 
 /// How the job treats its checkpoints.
 #[derive(Clone, Copy, Debug)]
-pub struct Habits {
+pub struct CheckpointPolicy {
     pub retains: bool,
     pub is_periodic: bool,
     /// How many it keeps, if one folder may hold those of several lives: Flink counts again from the restore point when a
@@ -20,7 +20,7 @@ pub struct Habits {
     pub kept_per_life: Option<usize>,
 }
 
-impl Habits {
+impl CheckpointPolicy {
     pub fn of(config: &FlinkConfig, may_restart: bool) -> Self {
         let may_recount = (may_restart && !config.high_availability().is_on()) || config.text(&keys::JOB_ID).is_some();
         Self {
@@ -40,7 +40,7 @@ impl Habits {
 
 /// What Weir knows of the run that was lost.
 #[derive(Clone, Copy, Debug)]
-pub struct Lost<'a> {
+pub struct LostRun<'a> {
     /// The id of the newest snapshot that it saw, which may be the one that the run started from.
     pub seen: i64,
     pub saw_checkpoint: bool,
@@ -51,17 +51,21 @@ pub struct Lost<'a> {
     pub has_own_id: bool,
 }
 
-pub fn of_lost_run<'a>(found: Evidence<'a>, lost: Lost<'a>, habits: Habits) -> Result<&'a Snapshot, Unsure> {
-    habits.ensure_one_life(found, found.listing.runs.first(), lost.seen)?;
+pub fn of_lost_run<'a>(
+    found: Evidence<'a>,
+    lost: LostRun<'a>,
+    policy: CheckpointPolicy,
+) -> Result<&'a Snapshot, Unsure> {
+    policy.ensure_one_life(found, found.listing.runs.first(), lost.seen)?;
     let checkpoint = found.checkpoint();
     // Until the run has shown one of its own, whatever is in the folder may be an earlier run's.
-    let is_anyones = lost.has_own_id && !(lost.saw_checkpoint && habits.retains);
-    let is_far = |it: &Snapshot| lost.was_stopping && habits.kept_per_life.is_some() && it.id > lost.seen + NEAR;
+    let is_anyones = lost.has_own_id && !(lost.saw_checkpoint && policy.retains);
+    let is_far = |it: &Snapshot| lost.was_stopping && policy.kept_per_life.is_some() && it.id > lost.seen + NEAR;
     if checkpoint.is_some_and(|it| is_anyones || is_far(it)) {
         return Err(Unsure::SeveralLives);
     }
     // A checkpoint before the savepoint shows that one after it would have been kept too.
-    let savepoint = lost.own_savepoint.filter(|_| checkpoint.is_some() || (!habits.is_periodic && habits.retains));
+    let savepoint = lost.own_savepoint.filter(|_| checkpoint.is_some() || (!policy.is_periodic && policy.retains));
     if let Some(newest) = checkpoint.filter(|checkpoint| checkpoint.id >= lost.seen) {
         return unless_outdated(found, newest, &found.stops_after(newest.id), lost.was_stopping);
     }
@@ -70,7 +74,7 @@ pub fn of_lost_run<'a>(found: Evidence<'a>, lost: Lost<'a>, habits: Habits) -> R
     }
     // A job that is stopped with a savepoint deletes its checkpoints, so then one of these is its own.
     let has_finished =
-        lost.was_stopping && lost.saw_checkpoint && habits.retains && found.listing.checkpoints.is_empty();
+        lost.was_stopping && lost.saw_checkpoint && policy.retains && found.listing.checkpoints.is_empty();
     match found.stops_after(lost.seen)[..] {
         [only] if found.has_all_savepoints() && ((has_finished && found.is_one_name()) || found.is_one_line()) => {
             Ok(only)
@@ -82,7 +86,7 @@ pub fn of_lost_run<'a>(found: Evidence<'a>, lost: Lost<'a>, habits: Habits) -> R
 }
 
 /// For a name of which nothing else is known. `None` if it has no state.
-pub fn of_name(found: Evidence<'_>, habits: Habits, has_sides: bool) -> Result<Option<&Snapshot>, Unsure> {
+pub fn of_name(found: Evidence<'_>, policy: CheckpointPolicy, has_sides: bool) -> Result<Option<&Snapshot>, Unsure> {
     let (runs, savepoints) = (&found.listing.runs, found.savepoints_after(0));
     let may_be_newest = |it: &&Snapshot| it.stopped_job != Some(false) || found.checkpoint().is_none();
     if let Some(damaged) = found.listing.savepoints.iter().find(may_be_newest).filter(|it| it.missing_file.is_some()) {
@@ -90,7 +94,7 @@ pub fn of_name(found: Evidence<'_>, habits: Habits, has_sides: bool) -> Result<O
     }
     if runs.is_empty() {
         // Only a job that it stopped takes its retained checkpoints with it.
-        let is_last = |only: &Snapshot| habits.retains && (!habits.is_periodic || only.stopped_job != Some(false));
+        let is_last = |only: &Snapshot| policy.retains && (!policy.is_periodic || only.stopped_job != Some(false));
         return match savepoints[..] {
             [] => Ok(None),
             [only] if found.listing.other_runs.is_empty() && !found.listing.has_more_savepoints && is_last(only) => {
@@ -102,18 +106,18 @@ pub fn of_name(found: Evidence<'_>, habits: Habits, has_sides: bool) -> Result<O
     // The line goes back from the newest run to the one that began it.
     let is_continued = |run: &Run| Beginning::of(&run.id) == Some(Beginning::Continued);
     let Some(index) = runs.iter().position(|run| !run.checkpoints.is_empty() || !is_continued(run)) else {
-        return last_savepoint(found, 0, habits)?.ok_or(Unsure::Nothing).map(Some);
+        return last_savepoint(found, 0, policy)?.ok_or(Unsure::Nothing).map(Some);
     };
     let run = &runs[index];
     if run.checkpoints.is_empty() {
-        return match (last_savepoint(found, 0, habits)?, Beginning::of(&run.id)) {
+        return match (last_savepoint(found, 0, policy)?, Beginning::of(&run.id)) {
             (Some(savepoint), _) => Ok(Some(savepoint)),
             (None, Some(Beginning::Empty)) if savepoints.is_empty() => Ok(None),
             (None, Some(Beginning::Named)) => Err(Unsure::NamedOrigin),
             (None, _) => Err(Unsure::Nothing),
         };
     }
-    habits.ensure_one_life(found, Some(run), 0)?;
+    policy.ensure_one_life(found, Some(run), 0)?;
     let checkpoint = found.checkpoint().ok_or(Unsure::Nothing)?;
     // A side whose switch was given up is newer than the one that ran on.
     let began_line = runs.iter().skip(index).position(|run| Beginning::of(&run.id) == Some(Beginning::Empty));
@@ -124,9 +128,9 @@ pub fn of_name(found: Evidence<'_>, habits: Habits, has_sides: bool) -> Result<O
     }
     match index {
         0 => unless_outdated(found, checkpoint, &found.stops_after(checkpoint.id), true).map(Some),
-        _ => match last_savepoint(found, checkpoint.id, habits)? {
+        _ => match last_savepoint(found, checkpoint.id, policy)? {
             // The runs since may have gone on from a savepoint of a later life, whose id is lower.
-            None if habits.kept_per_life.is_some() => Err(Unsure::SeveralLives),
+            None if policy.kept_per_life.is_some() => Err(Unsure::SeveralLives),
             savepoint => Ok(savepoint.or(Some(checkpoint))),
         },
     }
@@ -151,15 +155,15 @@ fn unless_outdated<'a>(
 }
 
 /// For runs that have left no checkpoint. `None` if they have left no savepoint either.
-fn last_savepoint(found: Evidence<'_>, after: i64, habits: Habits) -> Result<Option<&Snapshot>, Unsure> {
-    if !habits.retains {
+fn last_savepoint(found: Evidence<'_>, after: i64, policy: CheckpointPolicy) -> Result<Option<&Snapshot>, Unsure> {
+    if !policy.retains {
         return Err(Unsure::NotRetained);
     }
     let (all, stops) = (found.savepoints_after(after), found.stops_after(after));
     match all.first() {
         None if !found.listing.has_more_savepoints => Ok(None),
         // Any other would have been followed by checkpoints.
-        Some(highest) if found.is_one_line() && (!habits.is_periodic || stops.first() == Some(highest)) => {
+        Some(highest) if found.is_one_line() && (!policy.is_periodic || stops.first() == Some(highest)) => {
             Ok(Some(highest))
         }
         _ => Err(Unsure::WhoseSavepoint),
@@ -174,10 +178,10 @@ mod tests {
     use super::Unsure::*;
     use super::*;
 
-    const USUAL: Habits = Habits { retains: true, is_periodic: true, kept_per_life: None };
-    const SAW_SEVEN: Lost =
-        Lost { seen: 7, saw_checkpoint: true, own_savepoint: None, was_stopping: false, has_own_id: false };
-    const STOPPING: Lost = Lost { was_stopping: true, ..SAW_SEVEN };
+    const USUAL: CheckpointPolicy = CheckpointPolicy { retains: true, is_periodic: true, kept_per_life: None };
+    const SAW_SEVEN: LostRun =
+        LostRun { seen: 7, saw_checkpoint: true, own_savepoint: None, was_stopping: false, has_own_id: false };
+    const STOPPING: LostRun = LostRun { was_stopping: true, ..SAW_SEVEN };
 
     fn snapshot(name: &str, id: i64) -> Snapshot {
         Snapshot { path: format!("{name}-{id}"), id, stopped_job: Some(name == "stop"), ..Snapshot::default() }
@@ -209,12 +213,12 @@ mod tests {
         listing
     }
 
-    fn lost(listing: &Listing, lost: Lost, habits: Habits) -> Result<String, Unsure> {
-        Ok(of_lost_run(Evidence::of(listing, false)?, lost, habits)?.path.clone())
+    fn lost(listing: &Listing, lost: LostRun, policy: CheckpointPolicy) -> Result<String, Unsure> {
+        Ok(of_lost_run(Evidence::of(listing, false)?, lost, policy)?.path.clone())
     }
 
-    fn named(listing: &Listing, habits: Habits) -> Result<String, Unsure> {
-        Ok(of_name(Evidence::of(listing, false)?, habits, false)?.map_or("none".into(), |it| it.path.clone()))
+    fn named(listing: &Listing, policy: CheckpointPolicy) -> Result<String, Unsure> {
+        Ok(of_name(Evidence::of(listing, false)?, policy, false)?.map_or("none".into(), |it| it.path.clone()))
     }
 
     #[test]
@@ -227,7 +231,7 @@ mod tests {
             (&[6], &[], SAW_SEVEN, Err(OlderThanSeen)),
             (&[], &[], SAW_SEVEN, Err(Nothing)),
             (&[], &[("stop", 90), ("stop", 9)], STOPPING, Err(WhoseSavepoint)),
-            (&[9], &[], Lost { has_own_id: true, saw_checkpoint: false, ..SAW_SEVEN }, Err(SeveralLives)),
+            (&[9], &[], LostRun { has_own_id: true, saw_checkpoint: false, ..SAW_SEVEN }, Err(SeveralLives)),
         ] {
             let found = lost(&storage(&[(Empty, checkpoints)], savepoints), run, USUAL);
             assert_eq!(found, expected.map(Into::into), "{checkpoints:?} and {savepoints:?}");
@@ -237,7 +241,7 @@ mod tests {
     #[test]
     fn a_savepoint_that_was_seen_counts_only_if_no_checkpoint_can_have_vanished() {
         let savepoint = snapshot("side", 7);
-        let run = Lost { own_savepoint: Some(&savepoint), ..SAW_SEVEN };
+        let run = LostRun { own_savepoint: Some(&savepoint), ..SAW_SEVEN };
         assert_eq!(lost(&storage(&[(Empty, &[6])], &[]), run, USUAL).unwrap(), "side-7");
         assert_eq!(lost(&storage(&[(Empty, &[6])], &[("side", 8)]), run, USUAL).unwrap(), "side-8");
         assert_eq!(lost(&storage(&[(Empty, &[])], &[]), run, USUAL), Err(Nothing));
@@ -256,7 +260,7 @@ mod tests {
 
     #[test]
     fn the_highest_of_two_lives_need_not_be_the_newest() {
-        let restarts = Habits { kept_per_life: Some(1), ..USUAL };
+        let restarts = CheckpointPolicy { kept_per_life: Some(1), ..USUAL };
         assert_eq!(lost(&storage(&[(Empty, &[40, 8])], &[]), SAW_SEVEN, restarts), Err(SeveralLives));
         assert_eq!(named(&storage(&[(Empty, &[40, 8])], &[]), restarts), Err(SeveralLives));
     }
@@ -280,7 +284,7 @@ mod tests {
                 "{runs:?} and {savepoints:?}"
             );
         }
-        let unretained = Habits { retains: false, ..USUAL };
+        let unretained = CheckpointPolicy { retains: false, ..USUAL };
         assert_eq!(named(&storage(&[(Continued, &[]), (Empty, &[])], &[("stop", 4)]), unretained), Err(NotRetained));
     }
 
@@ -288,7 +292,10 @@ mod tests {
     fn a_savepoint_with_no_run_counts_only_if_it_stopped_the_job() {
         assert_eq!(named(&storage(&[], &[("stop", 4)]), USUAL).unwrap(), "stop-4");
         assert_eq!(named(&storage(&[], &[("side", 4)]), USUAL), Err(WhoseSavepoint));
-        assert_eq!(named(&storage(&[], &[("stop", 4)]), Habits { retains: false, ..USUAL }), Err(WhoseSavepoint));
+        assert_eq!(
+            named(&storage(&[], &[("stop", 4)]), CheckpointPolicy { retains: false, ..USUAL }),
+            Err(WhoseSavepoint)
+        );
     }
 
     #[test]

@@ -8,7 +8,7 @@ use weir_core::history::{Ending, Left};
 use weir_core::inspection::{Report, Request};
 use weir_core::job_id::{self, Beginning};
 
-use super::choice::{self, Habits};
+use super::choice::{self, CheckpointPolicy};
 use super::evidence::Unsure;
 use super::outcome::{self, Recovery};
 use crate::context::Context;
@@ -147,9 +147,11 @@ fn choose<'a, S: Spec>(
         {
             Ok(None)
         }
-        _ => {
-            choice::of_name(found, Habits::of(&config_of_job(ctx), S::OWNS_CLUSTER), ctx.subject.name != ctx.owner.name)
-        }
+        _ => choice::of_name(
+            found,
+            CheckpointPolicy::of(&config_of_job(ctx), S::OWNS_CLUSTER),
+            ctx.subject.name != ctx.owner.name,
+        ),
     };
     // The search has looked in the wrong place, if it finds nothing of a job that is known to have had state.
     let had_none = left.is_none_or(|left| certain_ending(left).is_some_and(|ending| ending.path.is_none()));

@@ -10,7 +10,7 @@ use crate::time::Millis;
 const CLOCK_SKEW: Millis = 5000;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Stopped<'a> {
+pub struct StoppedRun<'a> {
     /// The id of the newest snapshot that Weir saw.
     pub seen: i64,
     /// What the run started from, unless it was seen to get beyond that.
@@ -22,7 +22,7 @@ pub struct Stopped<'a> {
 }
 
 /// `None` if that does not settle it.
-pub fn of_stopped_run<'a>(found: Evidence<'a>, run: Stopped<'a>) -> Option<&'a Snapshot> {
+pub fn of_stopped_run<'a>(found: Evidence<'a>, run: StoppedRun<'a>) -> Option<&'a Snapshot> {
     let newest = run.seen.max(run.in_ha.unwrap_or(0)).max(found.checkpoint().map_or(0, |it| it.id));
     if let Some(fenced) = run.fenced {
         let later = found.stops_after(newest);
@@ -62,7 +62,7 @@ mod tests {
                 savepoints: savepoints.iter().map(|(id, written)| snapshot(*id, *written)).collect(),
                 ..Listing::default()
             };
-            let run = Stopped { seen: 3, origin: Some(&origin), in_ha, fenced };
+            let run = StoppedRun { seen: 3, origin: Some(&origin), in_ha, fenced };
             let found = of_stopped_run(Evidence::of(&listing, false).unwrap(), run).map(|it| it.id);
             assert_eq!(found, expected, "{checkpoint:?}, {savepoints:?} and {run:?}");
         }

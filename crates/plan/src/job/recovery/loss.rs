@@ -4,9 +4,9 @@ use weir_core::config::{keys, settings};
 use weir_core::hand_over::Order;
 use weir_core::inspection::{Report, Request};
 
-use super::choice::{self, Habits, Lost};
+use super::choice::{self, CheckpointPolicy, LostRun};
 use super::evidence::Unsure;
-use super::hand_over::{self, Stopped};
+use super::hand_over::{self, StoppedRun};
 use super::outcome::{self, Recovery};
 use crate::engine::{Ask, Effects};
 use crate::job::doubt::{Doubt, searched_in_vain, unknown_restore_point};
@@ -60,7 +60,7 @@ fn choose<'a, S: Spec>(seen: &Observed<S>, report: &'a Report, in_ha: Option<i64
     // What the run started from has no id until Flink has said that it was restored.
     let read = report.snapshots.first().filter(|snapshot| snapshot.is_whole());
     let is_origin = |path: &str| matches!(job.origin(), StoredPoint::Path(origin) if origin == path);
-    let lost = Lost {
+    let lost = LostRun {
         seen: job.progress.newest.as_ref().and_then(|newest| newest.id).or(read.map(|it| it.id)).unwrap_or(0),
         saw_checkpoint: job.own_checkpoints().is_some() && job.progress.advanced,
         own_savepoint: read.filter(|it| job.progress.advanced && !is_origin(&it.path)),
@@ -68,9 +68,9 @@ fn choose<'a, S: Spec>(seen: &Observed<S>, report: &'a Report, in_ha: Option<i64
             || matches!(job.state.stop(), Some(Stop::Savepoint { .. } | Stop::Retry { .. })),
         has_own_id: S::OWNS_CLUSTER && config.text(&keys::JOB_ID).is_some(),
     };
-    let stopped = Stopped { seen: lost.seen, origin: read, in_ha, fenced: job.progress.fenced };
+    let stopped = StoppedRun { seen: lost.seen, origin: read, in_ha, fenced: job.progress.fenced };
     match hand_over::of_stopped_run(found, stopped) {
         Some(newest) => Ok(&newest.path),
-        None => Ok(&choice::of_lost_run(found, lost, Habits::of(config, S::OWNS_CLUSTER))?.path),
+        None => Ok(&choice::of_lost_run(found, lost, CheckpointPolicy::of(config, S::OWNS_CLUSTER))?.path),
     }
 }

@@ -8,7 +8,7 @@ use weir_core::inspection::{Report, Request, Search};
 use super::evidence::{self, Evidence, Unsure};
 use crate::engine::{Ask, Effects, Wait};
 use crate::event::{Component, Event};
-use crate::inspection::{Finished, Order, Purpose, Series};
+use crate::inspection::{Finished, InspectionSpec, Purpose, Series};
 use crate::job::observed::Observed;
 use crate::job::stored_point::StoredPoint;
 use crate::reason::{Readiness, Reason};
@@ -72,9 +72,9 @@ pub fn advance<S: Spec>(
     pause: impl Fn(&Finished) -> Option<Duration>,
 ) -> Ask<Option<(Series, Effects)>> {
     let Some(cluster) = seen.host.cluster_spec(Target::Deployed) else { return Ok(None) };
-    let order = Order { cluster, request: Request { verify_files: true, ..request }, timeout: TIMEOUT };
+    let spec = InspectionSpec { cluster, request: Request { verify_files: true, ..request }, timeout: TIMEOUT };
     let series = Series::resume(seen.ctx, seen.job.memory.inspection.series.as_deref(), Purpose::Recovery);
-    series.advance(seen.ctx, order, pause).map(Some)
+    series.advance(seen.ctx, spec, pause).map(Some)
 }
 
 pub fn is_slow<S: Spec>(seen: &Observed<S>, series: &Series) -> bool {
