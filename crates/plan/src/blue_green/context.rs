@@ -59,7 +59,7 @@ pub struct GracePeriod {
 impl<'a> Context<'a> {
     /// How the template differs from the recorded one, if it does.
     pub fn edit(&self, state: &State) -> Option<&'a Edit> {
-        self.specs.edit.as_ref().filter(|_| !state.record)
+        self.specs.edit.as_ref().filter(|_| !state.replaces_record)
     }
 
     /// Whether a side that could not start might now.

@@ -34,7 +34,7 @@ pub struct State {
     pub abort_at: Option<Millis>,
     pub ready_at: Option<Millis>,
     /// The spec is to replace the recorded one.
-    pub record: bool,
+    pub replaces_record: bool,
 }
 
 impl State {
@@ -72,7 +72,7 @@ impl State {
             amended,
             abort_at: parse_time(&status.abort_timestamp),
             ready_at: parse_time(&status.deployment_ready_timestamp),
-            record: false,
+            replaces_record: false,
         };
         if is_inherited && is_failing(status) {
             state.inherit_failure(status, specs, sides);
@@ -130,12 +130,12 @@ impl State {
             amended: self.amended.clone(),
         };
         let spec = match &specs.record {
-            _ if self.record => spec,
+            _ if self.replaces_record => spec,
             Some(record) if record.weir.clone().unwrap_or_default() != note => &record.spec,
             _ => return,
         };
         status.last_reconciled_spec = Some(note.before(spec));
-        if self.record {
+        if self.replaces_record {
             store_time(&mut status.last_reconciled_timestamp, Some(now));
         }
     }

@@ -81,8 +81,8 @@ pub fn transition(ctx: &Context, state: State, decision: Decision) -> (State, Ne
         ),
 
         Decision::Stay(wait) => {
-            let record = state.record || (ctx.specs.outdated && !ctx.has_work(&state));
-            (State { trigger_id: None, attempts: None, record, ..state }, Next::Wait(wait))
+            let replaces_record = state.replaces_record || (ctx.specs.outdated && !ctx.has_work(&state));
+            (State { trigger_id: None, attempts: None, replaces_record, ..state }, Next::Wait(wait))
         }
         Decision::Wait(wait) => (state, Next::Wait(wait)),
         Decision::AwaitCheck(check, wait) => {
@@ -104,7 +104,7 @@ pub fn transition(ctx: &Context, state: State, decision: Decision) -> (State, Ne
 /// Records the spec, along with how it is going to be applied.
 fn begin(ctx: &Context, state: State, colour: Colour, way: Way) -> State {
     let phase = Phase::Moving(colour, Move { id: Some(ctx.fresh_id("move")), way });
-    enter(State { record: true, backlog: None, amended: Default::default(), ..state }, phase)
+    enter(State { replaces_record: true, backlog: None, amended: Default::default(), ..state }, phase)
 }
 
 fn advance(ctx: &Context, state: State, stage: Stage, from: Option<String>) -> State {
