@@ -16,8 +16,8 @@ use crate::reason::{cut, one_line};
 use crate::state::Spec;
 use crate::time::{self, Millis};
 
-/// The pause before the next is half the time since the first, within these.
-const PAUSE: (Duration, Duration) = (Duration::from_secs(20), Duration::from_mins(10));
+/// The delay before the next inspection is half the time since the first, within these bounds.
+const BACKOFF: (Duration, Duration) = (Duration::from_secs(20), Duration::from_mins(10));
 const AFTER_DELETION: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,17 +84,17 @@ impl Series {
         remembered.filter(is_same).cloned().unwrap_or_else(new)
     }
 
-    /// Follows the inspection that runs, or starts one if that is due. `pause` may choose the time after the last.
+    /// Follows the inspection that runs, or starts one if that is due. `delay` may choose the time after the last.
     pub fn advance<S: Spec>(
         mut self,
         ctx: &Context<S>,
         spec: InspectionSpec,
-        pause: impl Fn(&Finished) -> Option<Duration>,
+        delay: impl Fn(&Finished) -> Option<Duration>,
     ) -> Ask<(Self, Effects)> {
         let next_due = |series: &Self| {
             let last = series.last.as_ref()?;
-            let backoff = (time::between(series.began, last.ended) / 2).clamp(PAUSE.0, PAUSE.1);
-            ctx.timer(last.ended, pause(last).unwrap_or(backoff)).pending()
+            let backoff = (time::between(series.began, last.ended) / 2).clamp(BACKOFF.0, BACKOFF.1);
+            ctx.timer(last.ended, delay(last).unwrap_or(backoff)).pending()
         };
         let mut running = match (self.running.take(), next_due(&self)) {
             (Some(running), _) => running,

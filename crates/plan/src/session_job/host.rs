@@ -154,8 +154,8 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
         }
         let uri = next.spec.job().and_then(|job| job.jar_uri.as_deref()).map(str::trim);
         let Some(uri) = uri.filter(|uri| !uri.is_empty()) else { return Ok(preflight.attempt(Check::Passed)) };
-        let pause = preflight.pausing_until(ctx.now);
-        let check = match if pause.is_some() { &Poll::Pending } else { ctx.facts.jar(uri, &next.config)? } {
+        let retry_at = preflight.pausing_until(ctx.now);
+        let check = match if retry_at.is_some() { &Poll::Pending } else { ctx.facts.jar(uri, &next.config)? } {
             Poll::Pending => Check::Pending("the new jar to be fetched"),
             Poll::Ready(Ok(())) => Check::Passed,
             Poll::Ready(Err(why)) => {
@@ -163,7 +163,7 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
                 Check::Failed(vec![Finding::Jar(why.clone())])
             }
         };
-        Ok(preflight.attempt(check).until(pause))
+        Ok(preflight.attempt(check).until(retry_at))
     }
 
     fn cluster_spec(&self, target: Target) -> Option<Arc<FlinkDeploymentSpec>> {

@@ -69,8 +69,8 @@ pub fn take(ctx: &Context, state: &State, side: Side) -> Ask<Progress> {
     let request = || Effects::none().steps([attempt.request()]);
 
     if state.trigger_id.is_none() {
-        let pause = Timer::new(earlier.since, backoff(process, earlier.failures), now);
-        return Ok(match pause.pending().filter(|_| earlier.failures > 0) {
+        let delay = Timer::new(earlier.since, backoff(process, earlier.failures), now);
+        return Ok(match delay.pending().filter(|_| earlier.failures > 0) {
             Some(end) => Progress::NotBegun(waiting(name, &earlier).until(end)),
             None => in_flight(SavepointAttempts { since: now, ..earlier }, request()),
         });

@@ -121,18 +121,18 @@ pub fn unasked<S: Spec>(seen: &Observed<S>, committed: bool) -> Due {
     // Restarting a spec that can still be rolled back would renew its time for ever.
     let may_retry = ctx.specs.fallback.is_none();
     let has_failed = matches!(seen.view, JobView::Ended { state: JobState::Failed, .. });
-    // The pause keeps a job that fails at once from making clusters as fast as they start.
-    let pause = (has_failed && may_retry && ctx.setting(&settings::RESTART_FAILED_JOB))
+    // The delay keeps a job that fails at once from making clusters as fast as they start.
+    let delay = (has_failed && may_retry && ctx.setting(&settings::RESTART_FAILED_JOB))
         .then(|| ctx.timer(seen.job.state_since(), ctx.operator_setting(&settings::RECONCILE_INTERVAL)));
     match (seen.view, &seen.job.latest.unhealthy) {
         (view, _) if view.is_gone() && (!S::OWNS_CLUSTER || ctx.setting(&settings::JM_RECOVERY_ENABLED)) => {
             again(Cause::Lost)
         }
         (JobView::Ended { state: JobState::Canceled, .. }, _) => again(Cause::CancelledFromOutside),
-        _ if pause.is_some_and(|pause| pause.has_expired()) => again(Cause::Failed),
+        _ if delay.is_some_and(|delay| delay.has_expired()) => again(Cause::Failed),
         (_, Some(problem)) if may_retry => again(Cause::Unhealthy(problem.clone())),
         _ if committed => again(Cause::Revoked),
-        _ => Due::NotBefore(trial.or(pause).and_then(|timer| timer.pending())),
+        _ => Due::NotBefore(trial.or(delay).and_then(|timer| timer.pending())),
     }
 }
 

@@ -62,8 +62,8 @@ pub fn progress<S: Spec>(seen: &Observed<S>, restart: &Restart) -> Ask<Progress>
             (of_savepoint(seen, restart, trigger_id, *since, *failures)?, *failures)
         }
         Some(Stop::Retry { failures, generation, .. }) if *generation == seen.ctx.generation => {
-            let pause = retry_pause(seen).filter(|_| is_stateful && seen.view.is_working());
-            (pause.map(|end| awaiting(Wait::from(savepointing(seen, *failures)).until(end))), *failures)
+            let retry = retry_at(seen).filter(|_| is_stateful && seen.view.is_working());
+            (retry.map(|end| awaiting(Wait::from(savepointing(seen, *failures)).until(end))), *failures)
         }
         Some(Stop::Cancel { since }) => (of_cancellation(seen, restart, *since)?, 0),
         Some(Stop::Shutdown { untouched, registered })
@@ -96,7 +96,7 @@ pub fn after<S: Spec>(seen: &Observed<S>, restart: &Restart, step: StopStep) -> 
         StopStep::SavepointFailed(_, cause) => Wait::from(savepoint_failed(seen, &cause)).until(seen.ctx.now),
         StopStep::Blocked { obstacle, timed } => {
             let patience = seen.patience().pending().filter(|_| timed);
-            obstacle.explain(seen)?.until(patience).until(retry_pause(seen))
+            obstacle.explain(seen)?.until(patience).until(retry_at(seen))
         }
     }))
 }
@@ -106,7 +106,7 @@ fn awaiting(wait: Wait) -> Progress {
 }
 
 /// Until when the savepoint that has failed for this generation is not tried again.
-fn retry_pause<S: Spec>(seen: &Observed<S>) -> Option<Millis> {
+fn retry_at<S: Spec>(seen: &Observed<S>) -> Option<Millis> {
     let (ctx, Some(Stop::Retry { since, failures, generation })) = (seen.ctx, seen.job.state.stop()) else {
         return None;
     };
@@ -276,7 +276,7 @@ fn of_shutdown<S: Spec>(seen: &Observed<S>, untouched: bool, registered: bool) -
     }))
 }
 
-/// A successor waits, so each pause between two looks would be downtime.
+/// A successor waits, so the time between two polls is downtime.
 fn quick_poll<S: Spec>(seen: &Observed<S>, since: Millis) -> Option<Millis> {
     let now = seen.ctx.now;
     seen.job.progress.fenced.map(|_| time::after(now, QUICK_POLL + time::between(since, now) / 50))
@@ -417,7 +417,7 @@ mod tests {
     }
 
     #[test]
-    fn a_failed_savepoint_is_tried_again_after_a_pause() {
+    fn a_failed_savepoint_is_tried_again_after_a_backoff() {
         let failed = |seconds, generation| Stopping(Stop::Retry { since: ago(seconds), failures: 1, generation });
         table! { |seen| next(seen);
             [failed(2, GENERATION)] => "Savepointing +3s",

@@ -48,11 +48,11 @@ pub fn first_start<S: Spec>(seen: &Observed<S>) -> Ask<Option<Recovery>> {
         return waiting(None, ask(ctx, path), Effects::none());
     }
 
-    let pause = |last: &Finished| {
+    let delay = |last: &Finished| {
         let report = last.report.as_ref().ok()?;
         Some(quiet_period(ctx, report).checked_sub(last.quiet_for())?).filter(|rest| !rest.is_zero())
     };
-    let Some((series, effects)) = outcome::advance(seen, request(ctx, left.as_ref()), pause)? else {
+    let Some((series, effects)) = outcome::advance(seen, request(ctx, left.as_ref()), delay)? else {
         return waiting(None, searching(), Effects::none());
     };
     let Some(last) = &series.last else {

@@ -69,12 +69,12 @@ pub fn search(config: &FlinkConfig, job: &str, checkpoints: Option<&str>, after:
 pub fn advance<S: Spec>(
     seen: &Observed<S>,
     request: Request,
-    pause: impl Fn(&Finished) -> Option<Duration>,
+    delay: impl Fn(&Finished) -> Option<Duration>,
 ) -> Ask<Option<(Series, Effects)>> {
     let Some(cluster) = seen.host.cluster_spec(Target::Deployed) else { return Ok(None) };
     let spec = InspectionSpec { cluster, request: Request { verify_files: true, ..request }, timeout: TIMEOUT };
     let series = Series::resume(seen.ctx, seen.job.memory.inspection.series.as_deref(), Purpose::Recovery);
-    series.advance(seen.ctx, spec, pause).map(Some)
+    series.advance(seen.ctx, spec, delay).map(Some)
 }
 
 pub fn is_slow<S: Spec>(seen: &Observed<S>, series: &Series) -> bool {

@@ -95,10 +95,10 @@ pub fn cycle<S: Spec>(seen: &Observed<S>) -> Ask<Proposal> {
     // After a rollback a decision would count as an edit of the spec that failed, and bring that back.
     let is_settled = !job.state.is_rescaling() && !job.state.rollback && !is_resetting(ctx, job);
     let is_at_rest = seen.view.is_working() && is_settled && job.progress.overrides != Some(Overrides::Unchecked);
-    let pause = memory.cycled.and_then(|cycled| ctx.timer(cycled, interval).pending()).filter(|_| is_at_rest);
-    if !is_at_rest || pause.is_some() {
+    let next_cycle = memory.cycled.and_then(|cycled| ctx.timer(cycled, interval).pending()).filter(|_| is_at_rest);
+    if !is_at_rest || next_cycle.is_some() {
         let failure = unstored(ctx).map(|report| publish(ctx, memory.clone(), [report]));
-        return Ok(failure.unwrap_or_default().and(Effects::none().until(pause)));
+        return Ok(failure.unwrap_or_default().and(Effects::none().until(next_cycle)));
     }
 
     let metrics = ctx.flink().metrics(job.id(), autoscaling.settings.rest_timeout)?;
