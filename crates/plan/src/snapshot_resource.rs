@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
 use weir_api::{FlinkStateSnapshot, JobKind, SavepointFormat, SnapshotState, TriggerType};
 
 use crate::reason::{Readiness, Reason};
-use crate::time::Millis;
+use crate::time::{self, Millis};
 
 pub const TRIGGER_TYPE_LABEL: &str = "snapshot.trigger-type";
 /// The value of the job's nonce that asked for the snapshot.
@@ -115,11 +114,11 @@ impl<'a> Resource<'a> {
     }
 
     pub fn triggered(self) -> Option<Millis> {
-        millis(&self.0.status.as_ref()?.trigger_timestamp)
+        time::parse(self.0.status.as_ref()?.trigger_timestamp.as_deref()?)
     }
 
     pub fn ended(self) -> Option<Millis> {
-        millis(&self.0.status.as_ref()?.result_timestamp)
+        time::parse(self.0.status.as_ref()?.result_timestamp.as_deref()?)
     }
 
     pub fn is_by(self, cause: TriggerType) -> bool {
@@ -139,8 +138,4 @@ impl<'a> Resource<'a> {
 pub fn deletion_blocked(why: &str) -> Readiness {
     let way_out = "To delete the resource and keep the files, set spec.savepoint.disposeOnDelete to false.";
     Readiness::stalled(Reason::DeletionBlocked, format!("{why}. {way_out}"))
-}
-
-fn millis(text: &Option<String>) -> Option<Millis> {
-    text.as_ref()?.parse().ok().map(Timestamp::as_millisecond)
 }

@@ -27,6 +27,11 @@ pub fn format(time: Millis) -> String {
     Timestamp::from_second(time / 1000).unwrap_or_default().to_string()
 }
 
+/// From RFC 3339.
+pub fn parse(text: &str) -> Option<Millis> {
+    text.parse().ok().map(Timestamp::as_millisecond)
+}
+
 /// A time on a clock that never steps, counted from any fixed moment of the process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Uptime(pub Duration);

@@ -12,7 +12,7 @@ use super::side::Sides;
 use super::specs::Specs;
 use super::template::is_suspended;
 use crate::specs::{Change, Class};
-use crate::time::Millis;
+use crate::time::{self, Millis};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Phase {
@@ -169,7 +169,7 @@ fn inherited_move(to: Colour, sides: &Sides, backlog: &mut Option<Backlog>) -> P
 
 /// The epoch means unset.
 fn parse_time(text: &Option<String>) -> Option<Millis> {
-    Some(text.as_deref()?.parse::<Timestamp>().ok()?.as_millisecond()).filter(|time| *time != 0)
+    time::parse(text.as_deref()?).filter(|time| *time != 0)
 }
 
 fn store_time(text: &mut Option<String>, time: Option<Millis>) {

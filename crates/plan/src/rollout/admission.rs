@@ -51,7 +51,7 @@ pub fn admit<S: Spec>(ctx: &Context<S>, state: &State<S>, scales_up: bool) -> As
 /// The age of the edit, in a form that outlasts the operator.
 fn unready_since<S>(ctx: &Context<S>) -> Option<Millis> {
     let ready = Condition::find(ctx.previous.conditions, "Ready").filter(|ready| !ready.is_true())?;
-    ready.last_transition_time.as_ref()?.parse().ok().map(Timestamp::as_millisecond)
+    time::parse(ready.last_transition_time.as_deref()?)
 }
 
 /// What a job says while it waits. `opening` is that of its next window, if that is known.

@@ -3,14 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{Condition, FlinkDeployment, FlinkSessionJob, JobKind, ReconciliationStatus};
 use weir_core::config::{FlinkConfig, Limit, OperatorConfig, settings};
 
 use crate::reason::Readiness;
 use crate::state::{Spec, Standing};
-use crate::time::Millis;
+use crate::time::{self, Millis};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id {
@@ -85,7 +84,6 @@ impl Member {
         let max_concurrent = config.get(&settings::ROLLOUT_MAX_CONCURRENT);
         let is_queued = Readiness::stored(conditions).is_some_and(|it| it.reason.is_queued());
         let ready = Condition::find(conditions, "Ready").filter(|_| is_queued);
-        let since = ready.and_then(|it| it.last_transition_time.as_ref()?.parse().ok());
         Self {
             version: meta.resource_version.as_ref().and_then(|text| text.parse().ok()).unwrap_or(0),
             group: config.get(&settings::ROLLOUT_GROUP).map_or_else(|| id.namespace.clone(), |name| name.0.into()),
@@ -94,7 +92,7 @@ impl Member {
             priority: config.get(&settings::ROLLOUT_PRIORITY),
             is_meant_to_run: !spec.is_suspended(),
             standing: record.and_then(|record| Standing::stored(record.last_reconciled_spec.as_deref()?)),
-            queued_since: since.map(Timestamp::as_millisecond),
+            queued_since: ready.and_then(|it| time::parse(it.last_transition_time.as_deref()?)),
             id,
         }
     }
