@@ -6,15 +6,15 @@ use std::time::Duration;
 use weir_api::{CheckpointType, SavepointFormat};
 use weir_core::config::keys;
 use weir_core::flink::{Failure, Operation, RestError, SavepointRequest};
+use weir_core::savepoint_path;
 
 use crate::engine::{Ask, Flink, FlinkStep, Retries, Step};
 use crate::reason::root_cause;
 use crate::snapshot_resource::Kind;
 use crate::time::{self, Millis};
-use weir_core::savepoint_path;
 
 /// After this many refused requests in a row, an attempt has failed.
-const MAX_REQUESTS: u32 = 3;
+pub const MAX_REQUESTS: u32 = 3;
 /// How far the stored time of an attempt may be from Flink's time for it: the two clocks, and the way there.
 const LEEWAY: Duration = Duration::from_secs(15);
 

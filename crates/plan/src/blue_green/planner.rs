@@ -143,8 +143,7 @@ impl Planner for BlueGreenPlanner<'_> {
         let mut inspection = self.memory.inspection.clone();
         inspection.series = check.as_ref().and_then(|check| check.series.clone());
         let (inspection, sweeping) = inspection.sweep(facts, retries, now, check.is_some())?;
-        let (wait, awaiting_since) =
-            status::escalate(&ctx, self.stored, wait.and(sweeping), self.memory.awaiting_since);
+        let (wait, awaiting_since) = status::escalate(&ctx, wait.and(sweeping), self.memory.awaiting_since);
         let wait = status::summarize(&ctx, wait);
         let mut status = self.stored.clone();
         if wait.readiness.is_stalled() {

@@ -17,14 +17,13 @@ const REPORTED_FAILURES: u32 = 3;
 
 /// A side that keeps restarting is fit for a savepoint only for moments. That is no progress, so a stall stands, and
 /// waiting becomes one. It takes and returns the time since which a switch has been waiting for its savepoint.
-pub fn escalate(ctx: &Context, stored: &Status, wait: Wait, since: Option<Millis>) -> (Wait, Option<Millis>) {
+pub fn escalate(ctx: &Context, wait: Wait, since: Option<Millis>) -> (Wait, Option<Millis>) {
     use Reason::{AwaitingActiveSide, SavepointError, Savepointing};
     if wait.readiness.is_stalled() || !matches!(wait.readiness.reason, AwaitingActiveSide | Savepointing) {
         return (wait, None);
     }
-    let stall = Readiness::stored_stall(&stored.conditions)
-        .filter(|stall| matches!(stall.reason, SavepointError | AwaitingActiveSide))
-        .filter(|_| stored.observed_generation == Some(ctx.specs.generation));
+    let is_same_generation = ctx.previous.generation == Some(ctx.specs.generation);
+    let stall = ctx.previous.stall(&[SavepointError, AwaitingActiveSide]).filter(|_| is_same_generation);
     let since = since.unwrap_or(ctx.now);
     let wait = match (stall, ctx.timer(since, &settings::BLUE_GREEN_ABORT_GRACE_PERIOD).pending()) {
         (Some(stall), _) => wait.map(|_| stall),

@@ -29,7 +29,7 @@ pub fn transition(ctx: &ClusterContext, mut cluster: SessionCluster, decision: &
         Decision::Hold(_) => state.set_stop(None),
         Decision::TakeSlot => state.take_slot(),
         Decision::ShutDown(_, notice) => {
-            state.set_stop(Some(Stop::Shutdown { untouched: false, registered: false }));
+            state.set_stop(Some(Stop::FORCED));
             effects.events.extend(notice.clone());
         }
         Decision::Stopped(target, notice) => {

@@ -19,13 +19,12 @@ use crate::job::stored_point::StoredPoint;
 use crate::job::view::JobView;
 use crate::reach::Silence;
 use crate::reason::root_cause;
+use crate::snapshot_attempt::MAX_REQUESTS;
 use crate::state::{Spec, Stop};
 use crate::time::{self, Millis};
 
 /// Flink expires a savepoint by itself; this is how much longer to wait for it to say so.
 const EXPIRY_ALLOWANCE: Duration = Duration::from_mins(1);
-/// After this many refused requests in a row, a savepoint has failed.
-const MAX_REQUESTS: u32 = 3;
 const QUICK_POLL: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Debug)]
