@@ -92,8 +92,8 @@ impl<'a> BlueGreenPlanner<'a> {
 fn converge(ctx: &Context, mut state: State) -> Ask<(State, Wait, Option<Box<Check>>)> {
     let mut announced = Effects::none();
     loop {
-        let (decision, next);
-        decision = decide(ctx, &state)?;
+        let decision = decide(ctx, &state)?;
+        let next;
         (state, next) = transition(ctx, state, decision);
         match next {
             Next::Decide(events) => announced = announced.and(events),

@@ -68,16 +68,20 @@ impl<'a, S: Spec> Upgrade<'a, S> {
 
     /// Why the new job's graph is not built before the stop, if it should be. It completes "because".
     pub fn unbuilt_graph(&self) -> Option<String> {
-        let why = match () {
-            () if self.hand_over.is_some() && !self.is_sql() && self.runs_main() && self.program().is_none() => {
-                return Some("its main is not run: a standalone job needs an entryClass for that, and a native one no list of artifacts".into());
-            }
-            () if !self.changes_queries() => return None,
-            () if !self.runs_main() => {
-                format!("opens a catalog, and {} is not set", settings::PREFLIGHT_RUN_MAIN.name())
-            }
-            () if self.program().is_none() => "needs a jar that its pod cannot fetch".into(),
-            () => return None,
+        if self.hand_over.is_some() && !self.is_sql() && self.runs_main() && self.program().is_none() {
+            let why = "its main is not run: a standalone job needs an entryClass for that, and a native one no list of \
+                       artifacts";
+            return Some(why.into());
+        }
+        if !self.changes_queries() {
+            return None;
+        }
+        let why = if !self.runs_main() {
+            format!("opens a catalog, and {} is not set", settings::PREFLIGHT_RUN_MAIN.name())
+        } else if self.program().is_none() {
+            "needs a jar that its pod cannot fetch".into()
+        } else {
+            return None;
         };
         Some(format!("the edited script is not planned: it {why}"))
     }
