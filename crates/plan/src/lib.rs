@@ -6,7 +6,7 @@
 //!
 //! To learn what Weir does with a job in a given case, start at `job/decide`.
 
-// A module imports only those in the groups above its own, and those before it in its group that need not import it.
+// In layers, lowest first. A test fails if any modules import each other in a circle.
 mod time;
 
 mod turn;

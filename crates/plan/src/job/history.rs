@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::engine::{Ask, Effects, Fault, Step, StepKind};
 use crate::state::Spec;
 
-/// `Ok(None)` if there is none that Weir may and can read. An error may pass.
+/// `Ok(None)` if there is none that Weir may and can read. `Err` is a transient failure, worth a retry.
 pub fn read<S: Spec>(ctx: &Context<S>) -> Ask<Result<Option<History>, ()>> {
     Ok(match ctx.facts.history(&ctx.subject.map_name())? {
         Ok(map) => Ok(map.and_then(History::read)),

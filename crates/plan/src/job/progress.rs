@@ -65,7 +65,7 @@ impl Watch {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunProgress {
-    /// Identifies the run that the other fields are about, but for `newest` and the last two.
+    /// Identifies the run that the other fields are about, but for `newest`, `given_up` and `rollback_cause`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]

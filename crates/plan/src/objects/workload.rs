@@ -1,4 +1,4 @@
-//! A cluster's Deployments, and the ConfigMap that they start from.
+//! A cluster's Deployments, the ConfigMap that they start from, and the budgets that cover their pods.
 
 use k8s_openapi::api::apps::v1::{Deployment, DeploymentCondition};
 use weir_core::render::names;

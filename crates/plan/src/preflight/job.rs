@@ -126,7 +126,7 @@ fn downgrade<S: Spec>(upgrade: &Upgrade<S>) -> Option<Finding> {
     })
 }
 
-/// None if Flink does not say.
+/// Empty if Flink does not say.
 fn vertices<'a, S: Spec>(upgrade: &Upgrade<'a, S>) -> Ask<&'a [Vertex]> {
     Ok(upgrade.ctx.flink().vertices(upgrade.job_id)?.map_or(&[], Vec::as_slice))
 }
