@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 use weir_runtime::Key;
 
-/// A timer that has waited this long is behind a rush of news, which must not keep a failed job from being seen.
+/// A timer that has waited this long is behind a rush of news, which must not hold up what is already under way.
 const LATE: Duration = Duration::from_secs(1);
-/// How many late timers go between two pieces of news. A poll costs far less, and there are more of them.
+/// How many late timers go between two pieces of news, each of which leads to many.
 pub(super) const CATCH_UP: usize = 20;
 
 /// Why a reconcile is wanted at once, most urgent first.
@@ -20,11 +20,19 @@ pub(super) enum News {
     Event,
 }
 
-/// A key can wait for news and for a timer. Whichever has its turn first serves both.
+/// Each has permits of its own. A routine poll needs no API server, so it must not wait behind reconciles that do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lane {
+    Changes,
+    Polls,
+}
+
+/// A key can wait for news, for a timer and for a poll. Whichever has its turn first serves them all.
 #[derive(Default)]
 pub(super) struct Queue {
     news: Line<(News, Instant)>,
     timers: Line<Instant>,
+    polls: Line<Instant>,
     /// The turns that late timers may take before the next news.
     owed: usize,
 }
@@ -38,20 +46,37 @@ impl Queue {
         self.timers.push(key, at);
     }
 
+    pub(super) fn set_poll(&mut self, key: Key, at: Instant) {
+        self.polls.push(key, at);
+    }
+
     pub(super) fn remove(&mut self, key: &Key) {
         self.news.remove(key);
+        self.polls.remove(key);
         self.timers.remove(key);
     }
 
     /// When [`pop`](Self::pop) will next have something.
-    pub(super) fn next_requeue(&self) -> Option<Instant> {
-        self.news.first().map(|((_, at), _)| *at).or(self.timers.first().map(|(at, _)| *at))
+    pub(super) fn next_requeue(&self, lane: Lane) -> Option<Instant> {
+        match lane {
+            Lane::Changes => self.news.first().map(|((_, at), _)| *at).or(self.timers.first().map(|(at, _)| *at)),
+            Lane::Polls => self.polls.first().map(|(at, _)| *at),
+        }
     }
 
-    pub(super) fn pop(&mut self, now: Instant) -> Option<Key> {
+    pub(super) fn pop(&mut self, lane: Lane, now: Instant) -> Option<Key> {
+        let key = match lane {
+            Lane::Changes => self.next_change(now)?,
+            Lane::Polls => self.polls.first().filter(|(at, _)| *at <= now)?.1.clone(),
+        };
+        self.remove(&key);
+        Some(key)
+    }
+
+    fn next_change(&mut self, now: Instant) -> Option<Key> {
         let timer = self.timers.first().filter(|(at, _)| *at <= now);
         let is_late = timer.is_some_and(|(at, _)| now - *at >= LATE);
-        let key = match self.news.first() {
+        Some(match self.news.first() {
             Some((_, key)) if !is_late || self.owed == 0 => {
                 self.owed = if is_late { CATCH_UP } else { 0 };
                 key.clone()
@@ -60,9 +85,7 @@ impl Queue {
                 self.owed = self.owed.saturating_sub(1);
                 timer?.1.clone()
             }
-        };
-        self.remove(&key);
-        Some(key)
+        })
     }
 }
 

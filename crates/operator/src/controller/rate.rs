@@ -27,6 +27,10 @@ impl Allowance {
         self.period_ends.filter(|end| *end > now && !self.in_flight && (1..=self.used).contains(&limit.reconciles))
     }
 
+    pub(super) fn is_in_flight(&self) -> bool {
+        self.in_flight
+    }
+
     pub(super) fn spend(&mut self, limit: RateLimit, now: Instant) {
         if self.period_ends.is_none_or(|end| end <= now) {
             (self.period_ends, self.used) = (now.checked_add(limit.period), 0);

@@ -11,6 +11,7 @@ use tracing::{Instrument, debug, error, error_span, info, warn};
 use weir_lifecycle::catch_panic;
 
 use super::permits::Permits;
+use super::queue::Lane;
 use super::schedule::{Finished, Schedule, Work};
 use super::{Inbox, Limits, Notice, Reconciler};
 use crate::election::Leadership;
@@ -19,7 +20,7 @@ pub(super) struct Worker<R: Reconciler> {
     reconciler: Arc<R>,
     inbox: Inbox<R::Resource>,
     limits: Limits,
-    permits: Permits,
+    lanes: [(Lane, Permits); 2],
     schedule: Schedule<R::Resource, R::Memory>,
     running: JoinSet<Finished<R::Resource, R::Memory>>,
 }
@@ -28,7 +29,8 @@ impl<R: Reconciler> Worker<R> {
     pub(super) fn new(reconciler: R, inbox: Inbox<R::Resource>, limits: Limits) -> Self {
         let (reconciler, schedule) =
             (Arc::new(reconciler), Schedule::new(limits.backoff, limits.rate, R::POLL_BATCH, Instant::now()));
-        Self { reconciler, inbox, permits: Permits::new(limits.parallelism), limits, schedule, running: JoinSet::new() }
+        let lanes = [Lane::Changes, Lane::Polls].map(|lane| (lane, Permits::new(limits.parallelism)));
+        Self { reconciler, inbox, lanes, limits, schedule, running: JoinSet::new() }
     }
 
     pub(super) async fn run(mut self, stop: CancellationToken) -> anyhow::Result<()> {
@@ -39,21 +41,24 @@ impl<R: Reconciler> Worker<R> {
                 self.note(notice);
             }
             let leads = self.limits.leadership.is_held();
-            while leads
-                && let Some(permit) = self.permits.take()
-                && let Some(work) = self.schedule.begin(Instant::now())
-            {
-                self.running.spawn(permit.hold(run(self.reconciler.clone(), self.limits.leadership.clone(), work)));
+            for (lane, permits) in self.lanes.iter().filter(|_| leads) {
+                while let Some(permit) = permits.take()
+                    && let Some(work) = self.schedule.begin(*lane, Instant::now())
+                {
+                    self.running.spawn(permit.hold(run(self.reconciler.clone(), self.limits.leadership.clone(), work)));
+                }
             }
-            let permits = &self.permits;
-            let turn = self.schedule.next_requeue().filter(|_| leads).map(|due| async move {
-                sleep_until(due).await;
-                permits.available().await;
+            let [change, poll] = self.lanes.each_ref().map(|(lane, permits)| {
+                OptionFuture::from(self.schedule.next_requeue(*lane).filter(|_| leads).map(|due| async move {
+                    sleep_until(due).await;
+                    permits.available().await;
+                }))
             });
             tokio::select! {
                 () = closing.cancelled() => {}
                 () = self.limits.leadership.granted(), if !leads => {}
-                Some(()) = OptionFuture::from(turn) => {}
+                Some(()) = change => {}
+                Some(()) = poll => {}
                 Some(notice) = self.inbox.notices.recv() => self.note(notice),
                 Some(finished) = self.running.join_next() => {
                     let finished = finished?;

@@ -11,7 +11,7 @@ use weir_runtime::Key;
 
 use super::Outcome;
 use super::jitter;
-use super::queue::{News, Queue};
+use super::queue::{Lane, News, Queue};
 use super::rate::{Allowance, RateLimit};
 
 /// The pauses after reconciles that panic.
@@ -123,13 +123,13 @@ impl<K: Resource, M: Default> Schedule<K, M> {
         }
     }
 
-    pub(super) fn next_requeue(&self) -> Option<Instant> {
-        self.queue.next_requeue()
+    pub(super) fn next_requeue(&self, lane: Lane) -> Option<Instant> {
+        self.queue.next_requeue(lane)
     }
 
     /// Hands out the most urgent reconcile that is due.
-    pub(super) fn begin(&mut self, now: Instant) -> Option<Work<K, M>> {
-        let key = self.queue.pop(now)?;
+    pub(super) fn begin(&mut self, lane: Lane, now: Instant) -> Option<Work<K, M>> {
+        let key = self.queue.pop(lane, now)?;
         let slot = self.slots.get_mut(&key)?;
         let (memory, notified) = (slot.memory.take()?, std::mem::take(&mut slot.notified));
         if notified {
@@ -169,8 +169,10 @@ impl<K: Resource, M: Default> Schedule<K, M> {
                 now.checked_add(pause)
             }
         };
-        if let Some(at) = due {
-            self.queue.set_timer(key.clone(), at);
+        match due {
+            Some(at) if slot.panics == 0 && !slot.allowance.is_in_flight() => self.queue.set_poll(key.clone(), at),
+            Some(at) => self.queue.set_timer(key.clone(), at),
+            None => {}
         }
         self.observe(key, cached, now);
     }

@@ -48,7 +48,11 @@ impl World {
     }
 
     fn begin(&mut self) -> Option<Work<ConfigMap, u32>> {
-        self.schedule.begin(self.now)
+        self.schedule.begin(Lane::Changes, self.now).or_else(|| self.schedule.begin(Lane::Polls, self.now))
+    }
+
+    fn next_requeue(&self) -> Option<Instant> {
+        [Lane::Changes, Lane::Polls].into_iter().filter_map(|lane| self.schedule.next_requeue(lane)).min()
     }
 
     fn finish(&mut self, work: Work<ConfigMap, u32>, written: Option<ConfigMap>) {
@@ -93,7 +97,7 @@ fn edits_go_before_events_and_events_before_polls() {
 }
 
 #[test]
-fn late_polls_and_a_rush_of_news_take_turns() {
+fn late_timers_and_a_rush_of_news_take_turns() {
     let old = Vec::from_iter((0..2 * CATCH_UP).map(|number| format!("old-{number}")));
     let mut world = World::with(&Vec::from_iter(old.iter().map(String::as_str)));
     world.run();
@@ -102,6 +106,20 @@ fn late_polls_and_a_rush_of_news_take_turns() {
     let reconciles = world.run();
     let turns = Vec::from_iter((0..reconciles.len()).filter(|turn| reconciles[*turn].starts_with("new")));
     assert_eq!(turns, [0, CATCH_UP + 1, 2 * CATCH_UP + 2, 2 * CATCH_UP + 3]);
+}
+
+#[test]
+fn a_routine_poll_waits_behind_nothing_else() {
+    let mut world = World { requeue_after: 60 * SECOND, ..World::with(&["settled"]) };
+    world.run();
+    world.requeue_after = SECOND;
+    world.deliver("in-flight", Some(object("u", 8, 1)));
+    world.run();
+    world.deliver("new", Some(object("u", 8, 1)));
+    world.now += 60 * SECOND;
+    let polls = std::iter::from_fn(|| world.schedule.begin(Lane::Polls, world.now));
+    assert_eq!(Vec::from_iter(polls.map(|work| work.key.name)), ["settled"]);
+    assert_eq!(world.run().len(), 2);
 }
 
 #[test]
@@ -197,7 +215,7 @@ fn nothing_is_kept_of_a_resource_that_is_gone() {
     world.deliver("waiting", None);
     world.finish(work, Some(object("u", 9, 1)));
     assert!(world.schedule.slots.is_empty());
-    assert_eq!(world.schedule.next_requeue(), None);
+    assert_eq!(world.next_requeue(), None);
 }
 
 #[test]
@@ -209,7 +227,7 @@ fn retries_after_panics_slow_down_but_never_stop() {
         let cached = Some(work.resource);
         world.schedule.finish(Finished { key: work.key, result: None }, cached, world.now);
         world.now += seconds * SECOND;
-        assert_eq!(world.schedule.next_requeue(), Some(world.now));
+        assert_eq!(world.next_requeue(), Some(world.now));
     }
 }
 
@@ -250,7 +268,7 @@ fn routine_polls_part_company_and_any_other_requeue_is_kept_to() {
     let names = ["a", "b", "c", "d"];
     let dues = |world: &mut World| {
         let next = |_| {
-            world.now = world.schedule.next_requeue().unwrap();
+            world.now = world.next_requeue().unwrap();
             world.begin().map(|_| world.now).unwrap()
         };
         BTreeSet::from_iter((0..names.len()).map(next))
