@@ -49,6 +49,8 @@ pub struct Job {
     pub name: String,
     pub state: JobState,
     pub start_time: i64,
+    /// When one of its tasks last changed state, by the JobManager's clock.
+    pub modified: i64,
     pub tasks: Tasks,
 }
 

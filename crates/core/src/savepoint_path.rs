@@ -11,6 +11,11 @@ pub fn is_same(one: &str, other: &str) -> bool {
     parts(one).eq(parts(other))
 }
 
+/// One spelling for all that are the same, to index by.
+pub fn canonical(path: &str) -> String {
+    Vec::from_iter(parts(path)).join("/")
+}
+
 pub fn is_within(path: &str, directory: &str) -> bool {
     let mut path = parts(path);
     parts(directory).all(|part| path.next() == Some(part))
@@ -24,6 +29,7 @@ mod tests {
     fn spellings_of_one_savepoint_are_the_same() {
         for other in ["file:///sp/one", "/sp/one/", " file:/sp//one/_metadata"] {
             assert!(is_same("file:/sp/one", other) && is_within(other, "file:///sp/"), "{other}");
+            assert_eq!(canonical(other), "sp/one");
         }
         assert!(is_same("s3://bucket/one", "s3a://bucket/one"));
         assert!(!is_same("s3://bucket/one", "s3://bucket/one-more") && !is_within("/spare/one", "/sp"));

@@ -53,7 +53,7 @@ impl Run {
             running: (state == JobState::Running).into(),
             finished: 0,
         };
-        let job = Job { id, name: String::new(), state, start_time, tasks };
+        let job = Job { id, name: String::new(), state, start_time, modified: start_time, tasks };
         Self { job, checkpointed, recovery: Origin::LastCheckpoint, restored: None, saved: false, requirements: None }
     }
 

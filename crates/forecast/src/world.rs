@@ -158,7 +158,7 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
                 self.world.assumptions.extend(assumed.then_some(WORKLOADS));
                 Answer::Workload(workload)
             }
-            Query::Pods => Answer::Pods(self.cluster().pods()),
+            Query::Pods(_) => Answer::Pods(self.cluster().pods()),
             Query::ConfigMap => Answer::ConfigMap(None),
             Query::MountFailure { .. } => Answer::MountFailure(None),
             Query::CrashLog { .. } => Answer::CrashLog(Log::default()),
@@ -183,8 +183,8 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
             Query::AutoscalerState => Answer::AutoscalerState(self.world.autoscaler_state(&name)),
             Query::AutoscalerStateOf(name) => Answer::AutoscalerState(self.world.autoscaler_state(name)),
             Query::DryRun(_) => Answer::DryRun(Vec::new()),
-            Query::TrialPods => Answer::TrialPods(self.cluster().trial_pods.clone()),
-            Query::Inspections => {
+            Query::TrialPods(_) => Answer::TrialPods(self.cluster().trial_pods.clone()),
+            Query::Inspections(_) => {
                 let failure = self.findings().and_then(|findings| findings.report.as_ref()?.as_ref().err());
                 Answer::Inspections(self.inspections().pods(failure))
             }
@@ -209,8 +209,8 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
                 let mut jobs = self.world.dump.session_jobs.iter();
                 Answer::SessionJob(jobs.find(|it| it.metadata.name.as_ref() == Some(name)).cloned().map(Arc::new))
             }
-            Query::Snapshots | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
-            Query::Neighbours => {
+            Query::SnapshotsAt(_) | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
+            Query::Neighbours(_) => {
                 Answer::Neighbours(Neighbours::of(&self.world.dump.deployments, &self.world.dump.session_jobs))
             }
             Query::Budgets => Answer::Budgets(Default::default()),

@@ -9,6 +9,7 @@ mod controllers;
 mod deployment;
 mod dropped;
 mod election;
+mod index;
 mod metrics;
 mod related;
 mod rollouts;

@@ -42,10 +42,9 @@ pub fn ingresses(watches: &Watches, notifiers: Vec<Notifier>) -> Watch {
 /// Notifies the session jobs of a FlinkDeployment that has changed.
 pub fn session_jobs(inbox: Option<&Inbox<FlinkSessionJob>>) -> impl Fn(&Key) + Send + Sync + use<> {
     let jobs = inbox.map(|inbox| (inbox.store(), inbox.notifier()));
-    jobs.iter().for_each(|(jobs, _)| jobs.group_by(|job| job.spec.deployment_name.as_deref()));
     move |cluster| {
         let Some((jobs, notifier)) = &jobs else { return };
-        jobs.in_group(cluster).iter().for_each(|job| notifier.notify(Key::of(&job.metadata)));
+        jobs.find(&cluster.namespace, &cluster.name).iter().for_each(|job| notifier.notify(Key::of(&job.metadata)));
     }
 }
 

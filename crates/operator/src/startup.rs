@@ -20,7 +20,7 @@ use crate::election::{self, Terms};
 use crate::rollouts::Rollouts;
 use crate::session_job::SessionJobs;
 use crate::snapshot::Snapshots;
-use crate::{collector, related};
+use crate::{collector, index, related};
 
 /// Starts the operator. Whatever has started is on `stack`, even if this fails.
 pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
@@ -88,6 +88,7 @@ pub async fn start(stack: &mut Stack) -> anyhow::Result<()> {
         config,
         rest,
         deployments: inboxes.deployments.store(),
+        session_jobs: inboxes.session_jobs.as_ref().map(Inbox::store),
         snapshots: inboxes.snapshots.as_ref().map(Inbox::store),
     };
     let controllers = Controllers::new(limits, metrics, initial.global(), supervisor.clone());
@@ -141,12 +142,13 @@ async fn watch_everything(
     let mut lists = Vec::new();
     let snapshots = kinds.snapshots.then(|| {
         let (inbox, own) = Inbox::<FlinkStateSnapshot>::watch(watches, selector);
-        inbox.store().group_by(|snapshot| snapshot.spec.job_reference.as_ref()?.name.as_deref());
+        inbox.store().index_by(index::of_snapshot);
         lists.push(stack.push("FlinkStateSnapshot watch", own).listed());
         inbox
     });
     let session_jobs = kinds.session_jobs.then(|| {
         let (inbox, own) = Inbox::watch(watches, selector);
+        inbox.store().index_by(index::of_session_job);
         lists.push(stack.push("FlinkSessionJob watch", own).listed());
         inbox
     });
@@ -160,6 +162,7 @@ async fn watch_everything(
         jobs(key);
         related::blue_green(parents.as_ref(), key);
     });
+    inbox.store().index_by(index::of_deployment);
     lists.extend([
         stack.push("FlinkDeployment watch", own).listed(),
         stack.push("Deployment watch", related::deployments(watches, inbox.notifier())).listed(),

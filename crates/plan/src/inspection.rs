@@ -10,7 +10,7 @@ use weir_api::FlinkDeploymentSpec;
 use weir_core::inspection::{Inspection, Report, Request};
 
 use crate::context::Context;
-use crate::engine::{Ask, Effects, Facts, Retries, Step, StepKind, poll_interval};
+use crate::engine::{Ask, Effects, Facts, Retries, Source, Step, StepKind, poll_interval};
 use crate::objects::InspectionState;
 use crate::reason::{cut, one_line};
 use crate::state::Spec;
@@ -137,7 +137,8 @@ impl Running {
             let cause = failed.map(|failed| one_line(&failed.cause).replace(name, &ctx.owner.name));
             return Ok(cause.map(|cause| Err(format!("its pod cannot be created: {cause}"))));
         }
-        let Some(pod) = ctx.facts.inspections()?.iter().find(|pod| pod.name == *name) else {
+        let find = |source| Ok(ctx.facts.inspections(source)?.iter().find(|pod| pod.name == *name));
+        let Some(pod) = find(Source::Cache)?.map_or_else(|| find(Source::Live), |pod| Ok(Some(pod)))? else {
             return Ok(Some(Err("its pod was deleted".into())));
         };
         Ok(match &pod.state {
@@ -181,7 +182,9 @@ impl InspectionMemory {
     pub fn sweep(self, facts: &Facts, retries: &Retries, now: Millis, wants: bool) -> Ask<(Self, Effects)> {
         let series = self.series.filter(|_| wants);
         let awaited = series.as_ref().and_then(|series| series.running.as_ref()).map(|it| &it.inspection.name);
-        let pods = if self.may_have_pods { facts.inspections()? } else { &[] };
+        // Only the last look must miss none.
+        let source = if awaited.is_some() { Source::Cache } else { Source::Live };
+        let pods = if self.may_have_pods { facts.inspections(source)? } else { &[] };
         let unwanted = pods.iter().filter(|pod| Some(&pod.name) != awaited);
         let deletions: Vec<_> =
             unwanted.map(|pod| Step::DeleteInspection { name: pod.name.clone(), uid: pod.uid.clone() }).collect();

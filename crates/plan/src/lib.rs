@@ -9,6 +9,7 @@
 // In layers, lowest first. A test fails if any modules import each other in a circle.
 mod time;
 
+mod last_read;
 mod turn;
 
 pub mod reason;
@@ -51,7 +52,7 @@ pub mod snapshot;
 
 pub use engine::{
     Answer, Ask, Blueprint, Endpoint, Facts, Fault, FlinkAnswer, FlinkQuery, FlinkStep, HaStore, Plan, Planner, Query,
-    Retries, Step, StepKind, World, reconcile,
+    Retries, Source, Step, StepKind, World, reconcile,
 };
 pub use event::{Component, Event};
 pub use job::{HA_PLACEHOLDER, RunProgress, ScalingFigures};

@@ -45,6 +45,11 @@ impl fmt::Display for Kind {
 #[derive(Clone, Copy)]
 pub struct Resource<'a>(pub &'a FlinkStateSnapshot);
 
+/// Where its files are, once that is known.
+pub fn path_of(snapshot: &FlinkStateSnapshot) -> Option<&str> {
+    Resource(snapshot).path()
+}
+
 impl<'a> Resource<'a> {
     pub fn name(self) -> &'a str {
         self.0.metadata.name.as_deref().unwrap_or_default()

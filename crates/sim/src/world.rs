@@ -7,9 +7,9 @@ use kube::ResourceExt;
 use weir_api::DeploymentMode;
 use weir_core::flink::RestError;
 use weir_core::hand_over::Gate;
-use weir_core::render;
+use weir_core::render::{self, Role};
 use weir_plan::objects::{Configuration, Guest, Log, Neighbours};
-use weir_plan::{Answer, Blueprint, Event, Fault, FlinkStep, Query, Step, Uptime, World};
+use weir_plan::{Answer, Blueprint, Event, Fault, FlinkStep, Query, Source, Step, Uptime, World};
 
 use crate::api::FOREGROUND;
 use crate::cluster::Deployment;
@@ -101,7 +101,8 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
     }
 
     async fn observe(&mut self, query: &Query) -> Result<Answer, Fault> {
-        let is_local = matches!(query, Query::Snapshots | Query::SnapshotsOf(_) | Query::TimeZone | Query::Jar { .. });
+        let is_local =
+            matches!(query, Query::SnapshotsAt(_) | Query::SnapshotsOf(_) | Query::TimeZone | Query::Jar { .. });
         if let Query::Turn(request) = query {
             let version = self.seen.resource_version().and_then(|text| text.parse().ok()).unwrap_or(0);
             return Ok(Answer::Turn(self.sim.ask_for_turn(&id_of(&*self.seen), version, *request)));
@@ -113,7 +114,7 @@ impl<K: Kind> World<K::Status> for View<'_, K> {
             return Err(lost());
         }
         let cluster = match query {
-            Query::Inspections => self.uid(),
+            Query::Inspections(_) => self.uid(),
             Query::Flink(endpoint, _) => endpoint.cluster.as_str().into(),
             Query::AutoscalerStateOf(name) => name.as_str().into(),
             _ => self.cluster.clone(),
@@ -234,7 +235,11 @@ impl Sim {
         let (cluster, now) = (self.clusters.entry(name.clone()).or_default(), self.truth.now);
         match query {
             Query::Workload(role) => Answer::Workload(cluster.deployment(*role).as_ref().map(Deployment::view)),
-            Query::Pods => Answer::Pods(cluster.pod_views()),
+            // Every other second, the cache is wrong in the way that would start a second copy.
+            Query::Pods(Source::Cache) if cluster.deployment(Role::JobManager).is_none() && now / SECOND % 2 == 0 => {
+                Answer::Pods(Vec::new())
+            }
+            Query::Pods(_) => Answer::Pods(cluster.pod_views()),
             Query::ConfigMap => Answer::ConfigMap(cluster.config_map.as_ref().map(|(owner, _)| Configuration {
                 uid: owner.to_string(),
                 forbids_start: cluster.start_forbidden.is_some(),
@@ -262,16 +267,16 @@ impl Sim {
                 Answer::AutoscalerState(cluster.autoscaler_state.clone())
             }
             Query::DryRun(spec) => Answer::DryRun(self.trials.dry_run(spec, reachable)),
-            Query::TrialPods => Answer::TrialPods(self.trials.trial_pods(name, now)),
-            Query::Inspections => Answer::Inspections(self.inspections.pods(name, now)),
+            Query::TrialPods(_) => Answer::TrialPods(self.trials.trial_pods(name, now)),
+            Query::Inspections(_) => Answer::Inspections(self.inspections.pods(name, now)),
             Query::Report { pod } => Answer::Report(self.inspections.report(pod).filter(|_| reachable).map(Ok)),
             Query::History(_) => Answer::History(reachable.then(|| self.revisions.map.clone()).ok_or_else(lost)),
             Query::Jar { uri, .. } => Answer::Jar(self.trials.fetch(uri.clone(), now)),
             Query::LastException => Answer::LastException(None),
             Query::Deployment(name) => Answer::Deployment(self.deployments.get(name).cloned()),
             Query::SessionJob(name) => Answer::SessionJob(self.session_jobs.get(name).cloned()),
-            Query::Snapshots | Query::SnapshotsOf(_) => Answer::Snapshots(self.cached_snapshots()),
-            Query::Neighbours => Answer::Neighbours(Neighbours::of(
+            Query::SnapshotsAt(_) | Query::SnapshotsOf(_) => Answer::Snapshots(self.cached_snapshots()),
+            Query::Neighbours(_) => Answer::Neighbours(Neighbours::of(
                 self.deployments.iter().map(|(_, it)| &**it),
                 self.session_jobs.iter().map(|(_, it)| &**it),
             )),

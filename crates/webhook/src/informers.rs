@@ -28,6 +28,12 @@ impl Informers {
         let (deployment_cache, deployments) = Cache::start(watches, client.clone());
         let (session_job_cache, session_jobs) = Cache::start(watches, client);
         let (snapshot_cache, snapshots) = has_snapshots.then(|| watches.cache(None, |_| {})).unzip();
+        session_job_cache.store.index_by(|job: &FlinkSessionJob| Vec::from_iter(job.spec.deployment_name.clone()));
+        if let Some(cache) = &snapshot_cache {
+            cache.index_by(|it: &FlinkStateSnapshot| {
+                it.spec.job_reference.iter().flat_map(|job| job.name.clone()).collect()
+            });
+        }
         let lookup =
             Lookup { deployments: deployment_cache, session_jobs: session_job_cache, snapshots: snapshot_cache };
         Self { deployments, session_jobs, snapshots, lookup }
@@ -75,13 +81,13 @@ impl Lookup {
         self.deployments.cached(namespace, name)
     }
 
-    pub fn session_jobs(&self, namespace: &str) -> Vec<Arc<FlinkSessionJob>> {
-        self.session_jobs.store.in_namespace(namespace)
+    pub fn session_jobs(&self, namespace: &str, cluster: &str) -> Vec<Arc<FlinkSessionJob>> {
+        self.session_jobs.store.find(namespace, cluster)
     }
 
     /// `None` without their CRD.
-    pub fn snapshots(&self, namespace: &str) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
-        Some(self.snapshots.as_ref()?.in_namespace(namespace))
+    pub fn snapshots(&self, namespace: &str, job: &str) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
+        Some(self.snapshots.as_ref()?.find(namespace, job))
     }
 }
 
@@ -92,8 +98,8 @@ impl admission::Lookup for Namespaced<'_> {
         self.0.deployment(self.1, name).is_some()
     }
 
-    fn snapshots(&self) -> Vec<Arc<FlinkStateSnapshot>> {
-        self.0.snapshots(self.1).unwrap_or_default()
+    fn snapshots(&self, job: &str) -> Vec<Arc<FlinkStateSnapshot>> {
+        self.0.snapshots(self.1, job).unwrap_or_default()
     }
 
     async fn cluster(&self, name: &str, live: bool) -> Found<FlinkDeploymentSpec> {

@@ -138,7 +138,7 @@ impl Lookup for Around<'_> {
     }
 
     /// `plan` weighs them itself, since they bear on its exit code.
-    fn snapshots(&self) -> Vec<Arc<FlinkStateSnapshot>> {
+    fn snapshots(&self, _: &str) -> Vec<Arc<FlinkStateSnapshot>> {
         Vec::new()
     }
 

@@ -15,6 +15,7 @@ use super::earlier_state::{INITIAL_PATH, passed_over};
 use super::{Report, SnapshotTarget};
 use crate::config::OperatorConfig;
 use crate::record::spec_in;
+use crate::render::Colour;
 
 pub const CANARY_LABEL: &str = "flink.apache.org/canary";
 pub const SESSION_LABEL: &str = "target.session";
@@ -108,8 +109,8 @@ impl<T> Found<T> {
 pub trait Lookup {
     /// It may miss one. There is almost never one, so a live read would slow every creation down for a warning.
     fn knows_deployment(&self, name: &str) -> bool;
-    /// It may miss some, for the same reason.
-    fn snapshots(&self) -> Vec<Arc<FlinkStateSnapshot>>;
+    /// Those whose job has this name. It may miss some, for the same reason.
+    fn snapshots(&self, job: &str) -> Vec<Arc<FlinkStateSnapshot>>;
     /// With `live`, no cache may answer.
     fn cluster(&self, name: &str, live: bool) -> impl Future<Output = Found<FlinkDeploymentSpec>> + Send;
     /// Whether the resource has a `spec.job`.
@@ -183,10 +184,13 @@ impl<O: Object> Request<'_, O> {
     }
 
     fn beside_earlier_state(&self, mut report: Report, job: Option<&JobSpec>, lookup: &impl Lookup) -> Report {
-        if let Some(job) = job.filter(|_| self.old.is_none() && report.is_valid())
-            && let Some(passed) = passed_over(self.kind, self.name, job, lookup.snapshots().iter().map(Arc::as_ref))
-        {
-            let is_pair = self.kind == "FlinkBlueGreenDeployment";
+        let Some(job) = job.filter(|_| self.old.is_none() && report.is_valid()) else { return report };
+        let is_pair = self.kind == "FlinkBlueGreenDeployment";
+        let snapshots = match is_pair {
+            true => Colour::ALL.iter().flat_map(|colour| lookup.snapshots(&colour.name(self.name))).collect(),
+            false => lookup.snapshots(self.name),
+        };
+        if let Some(passed) = passed_over(self.kind, self.name, job, snapshots.iter().map(Arc::as_ref)) {
             report.warn(if is_pair { super::in_template(INITIAL_PATH) } else { INITIAL_PATH.into() }, passed.message);
         }
         report

@@ -47,7 +47,14 @@ impl Listed {
 impl Rest {
     /// Every job that the cluster knows, ended ones too. Flink never serves this from a cache.
     pub async fn jobs(&self) -> Result<Vec<Job>, RestError> {
-        let job = |Listed { jid, name, state, start_time, tasks, .. }| Job { id: jid, name, state, start_time, tasks };
+        let job = |Listed { jid: id, name, state, start_time, last_modification: modified, tasks, .. }| Job {
+            id,
+            name,
+            state,
+            start_time,
+            modified,
+            tasks,
+        };
         Ok(self.listing().await?.into_iter().map(job).collect())
     }
 

@@ -2,12 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 
 use tokio::sync::OnceCell;
+use tokio::time::{Instant, sleep};
 use weir_runtime::Key;
 
 /// The items go into one URL.
 const MAX_ITEMS: usize = 100;
+/// Before a read, so that reconciles which were started together can all join it.
+const LEAST_PAUSE: Duration = Duration::from_millis(5);
+/// Between two reads, the server gets as long a rest as the first took, up to this.
+const MOST_PAUSE: Duration = Duration::from_millis(500);
 
 /// Whatever is in use under each key. An entry goes with its last user.
 pub struct InUse<T>(Mutex<HashMap<Key, Weak<T>>>);
@@ -35,7 +41,8 @@ impl<T> InUse<T> {
 pub struct Batches<Item, Answer>(InUse<Queue<Item, Answer>>);
 
 struct Queue<Item, Answer> {
-    in_flight: tokio::sync::Mutex<()>,
+    /// With the time that the last read took.
+    in_flight: tokio::sync::Mutex<Duration>,
     /// The batch that can still be joined.
     open: Mutex<Weak<Batch<Item, Answer>>>,
 }
@@ -62,8 +69,12 @@ impl<Item: Ord + Clone, Answer: Clone> Batches<Item, Answer> {
         let queue = self.0.share(key, || Queue { in_flight: Default::default(), open: Mutex::default() });
         let batch = queue.join(item);
         let lead = || async {
-            let _in_flight = queue.in_flight.lock().await;
-            read(queue.close(&batch)).await
+            let mut took = queue.in_flight.lock().await;
+            sleep((*took).clamp(LEAST_PAUSE, MOST_PAUSE)).await;
+            let began = Instant::now();
+            let answer = read(queue.close(&batch)).await;
+            *took = began.elapsed();
+            answer
         };
         batch.answer.get_or_init(lead).await.clone()
     }
@@ -99,6 +110,7 @@ mod tests {
     use futures::future::join_all;
     use futures::poll;
     use tokio::sync::Semaphore;
+    use tokio::time::timeout;
 
     use super::*;
 
@@ -122,16 +134,19 @@ mod tests {
         }
     }
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn those_who_come_during_a_read_share_the_next() {
         let server = Server::new();
-        let mut all = pin!(join_all([1, 2, 3].map(|item| server.ask("a", item))));
-        assert!(poll!(&mut all).is_pending());
+        let mut early = pin!(join_all([1, 2].map(|item| server.ask("a", item))));
+        assert!(timeout(MOST_PAUSE, &mut early).await.is_err());
+        let mut late = pin!(join_all([3, 4].map(|item| server.ask("a", item))));
+        assert!(poll!(&mut late).is_pending());
         server.answers.add_permits(2);
-        assert_eq!(all.await, [BTreeSet::from([1]), [2, 3].into(), [2, 3].into()]);
+        assert_eq!(early.await, [[1, 2], [1, 2]].map(BTreeSet::from));
+        assert_eq!(late.await, [[3, 4], [3, 4]].map(BTreeSet::from));
     }
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn a_batch_is_bounded() {
         let server = Server::new();
         let mut all = pin!(join_all((0..251).map(|item| server.ask("a", item))));
@@ -140,11 +155,12 @@ mod tests {
         assert!((0..).zip(all.await).all(|(item, answer)| answer.contains(&item) && answer.len() <= MAX_ITEMS));
     }
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn another_reads_for_a_caller_that_is_cancelled() {
         let server = Server::new();
         let [mut first, mut second, mut third] = [1, 2, 3].map(|item| Box::pin(server.ask("a", item)));
-        assert!(poll!(&mut first).is_pending() && poll!(&mut second).is_pending() && poll!(&mut third).is_pending());
+        assert!(timeout(MOST_PAUSE, &mut first).await.is_err());
+        assert!(poll!(&mut second).is_pending() && poll!(&mut third).is_pending());
         drop(first);
         assert!(poll!(&mut second).is_pending());
         drop(second);
@@ -152,7 +168,7 @@ mod tests {
         assert_eq!(third.await, [2, 3].into());
     }
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn keys_do_not_wait_for_each_other_and_leave_nothing() {
         let server = Server::new();
         let mut hanging = Box::pin(server.batches.read(Key::new("streams", "a"), 1, |_| std::future::pending()));

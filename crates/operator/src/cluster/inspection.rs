@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::ListParams;
 use weir_core::inspection::{Inspection, LABEL, Report};
 use weir_core::render;
-use weir_plan::Fault;
 use weir_plan::objects::InspectionPod;
+use weir_plan::{Fault, Source};
 
-use super::{Live, Namespaced, fault, refused};
+use super::{Live, Namespaced, fault, refused, selecting};
 
 impl<K: Namespaced> Live<'_, K> {
-    pub(super) async fn inspections(&self) -> Result<Vec<InspectionPod>, Fault> {
-        let own = ListParams::default().labels(&format!("{LABEL}={}", self.owner.uid));
+    pub(super) async fn inspections(&self, source: Source) -> Result<Vec<InspectionPod>, Fault> {
+        let own = selecting(&format!("{LABEL}={}", self.owner.uid), source);
         Ok(self.api::<Pod>().list(&own).await.map_err(fault)?.iter().filter_map(InspectionPod::new).collect())
     }
 

@@ -9,6 +9,7 @@ mod hand_over;
 mod history;
 mod inspection;
 mod job_managers;
+mod neighbours;
 mod objects;
 mod observe;
 mod pages;
@@ -22,19 +23,19 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use k8s_openapi::NamespaceResourceScope;
-use kube::api::{Api, Patch, PatchParams, PostParams};
+use kube::api::{Api, ListParams, Patch, PatchParams, PostParams};
 use kube::{Client, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::sync::watch;
 use tracing::{debug, info, warn};
-use weir_api::{FlinkDeployment, FlinkStateSnapshot};
+use weir_api::{FlinkDeployment, FlinkSessionJob, FlinkStateSnapshot};
 use weir_core::config::OperatorConfig;
 use weir_core::render::Owner;
 use weir_flink::Rest;
 use weir_plan::rollout::Member;
-use weir_plan::{Answer, Endpoint, Event, Fault, Query, Retries, Step, Uptime, World};
+use weir_plan::{Answer, Endpoint, Event, Fault, Query, Retries, Source, Step, Uptime, World};
 use weir_runtime::{Key, Store};
 
 pub use self::pages::visit_all;
@@ -77,6 +78,8 @@ pub struct Access {
     pub shared: Arc<SharedCalls>,
     pub deployments: Store<FlinkDeployment>,
     /// `None` if their CRD is not installed.
+    pub session_jobs: Option<Store<FlinkSessionJob>>,
+    /// Likewise.
     pub snapshots: Option<Store<FlinkStateSnapshot>>,
 }
 
@@ -88,6 +91,8 @@ pub struct Live<'a, K> {
     owner: Owner,
     /// The name of the Flink cluster whose pods the reconcile asks about.
     cluster: String,
+    /// That cluster is another resource's.
+    is_guest: bool,
     /// The settings in force when the reconcile began.
     pub operator: Arc<OperatorConfig>,
     /// The resource as it was last written or read, if it has been.
@@ -113,6 +118,7 @@ impl<'a, K: Namespaced> Live<'a, K> {
             planned_from: resource,
             finalizer,
             cluster: owner.name.clone(),
+            is_guest: false,
             owner,
             operator,
             newest: None,
@@ -132,7 +138,7 @@ impl<'a, K: Namespaced> Live<'a, K> {
 
     /// For a resource that has no cluster of its own.
     pub fn on_cluster(self, name: &str) -> Self {
-        Self { cluster: name.into(), ..self }
+        Self { cluster: name.into(), is_guest: true, ..self }
     }
 
     /// Ends the reconcile.
@@ -227,6 +233,14 @@ impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<
         if let Err(fault) = self.record(event).await {
             debug!("cannot record the event: {fault}");
         }
+    }
+}
+
+fn selecting(labels: &str, source: Source) -> ListParams {
+    let params = ListParams::default().labels(labels);
+    match source {
+        Source::Cache => params.match_any(),
+        Source::Live => params,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Answers queries, always from the source: no cache can make a cluster look absent.
+//! Answers queries, from the source unless the query allows a cache.
 
 use std::sync::Arc;
 
@@ -8,18 +8,15 @@ use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use k8s_openapi::api::networking::v1::Ingress;
 use kube::ResourceExt;
 use kube::api::LogParams;
-use weir_api::FlinkSessionJob;
 use weir_core::flink::RestError;
 use weir_core::render::{self, Role, names};
 use weir_flink::Rest;
-use weir_plan::objects::{Configuration, Guest, Log, Workload};
-use weir_plan::session_job::cluster_of;
+use weir_plan::objects::{Configuration, Log, Workload};
 use weir_plan::{Answer, Fault, FlinkAnswer, FlinkQuery, Query, Turn};
-use weir_runtime::Key;
 
-use super::pages::visit_all;
-use super::{Live, Namespaced, SharedCalls, fault};
+use super::{Live, Namespaced, fault};
 use crate::controller::aside;
+use crate::index;
 
 const LOG_LINES: i64 = 300;
 const LOG_BYTES: i64 = 256 * 1024;
@@ -32,7 +29,7 @@ impl<K: Namespaced> Live<'_, K> {
                 let deployment = self.api::<Deployment>().get_opt(&self.workload_name(*role)).await.map_err(fault)?;
                 Answer::Workload(deployment.map(|deployment| Workload::new(&deployment, &self.owner.uid)))
             }
-            Query::Pods => Answer::Pods(self.access.shared.pods(self.api(), self.key(name)).await?),
+            Query::Pods(source) => Answer::Pods(self.access.shared.pods(self.api(), self.key(name), *source).await?),
             Query::ConfigMap => {
                 let map = self.api::<ConfigMap>().get_metadata_opt(&names::config_map(name)).await.map_err(fault)?;
                 Answer::ConfigMap(map.filter(|map| map.labels().get("app") == Some(name)).map(|map| Configuration {
@@ -52,19 +49,17 @@ impl<K: Namespaced> Live<'_, K> {
             Query::AutoscalerState => self.autoscaler_state(&self.owner.name).await?,
             Query::AutoscalerStateOf(name) => self.autoscaler_state(name).await?,
             Query::DryRun(spec) => Answer::DryRun(self.dry_run(spec).await),
-            Query::TrialPods => Answer::TrialPods(self.trial_pods().await?),
-            Query::Inspections => Answer::Inspections(self.inspections().await?),
+            Query::TrialPods(source) => Answer::TrialPods(self.trial_pods(*source).await?),
+            Query::Inspections(source) => Answer::Inspections(self.inspections(*source).await?),
             Query::Report { pod } => Answer::Report(self.report(pod).await),
             Query::History(name) => Answer::History(self.history(name).await),
             Query::Jar { uri, config } => Answer::Jar(self.fetch_jar(uri, config)),
             Query::LastException => Answer::LastException(self.last_exception().await),
             Query::Deployment(name) => Answer::Deployment(self.named(name).await?),
             Query::SessionJob(name) => Answer::SessionJob(self.named(name).await?),
-            Query::Snapshots => Answer::Snapshots(self.snapshots()),
-            Query::SnapshotsOf(job) => {
-                Answer::Snapshots(self.access.snapshots.as_ref().map(|all| all.in_group(&self.key(job))))
-            }
-            Query::Neighbours => Answer::Neighbours(self.neighbours().await?),
+            Query::SnapshotsOf(job) => Answer::Snapshots(self.snapshots(job)),
+            Query::SnapshotsAt(path) => Answer::Snapshots(self.snapshots(&index::path(path))),
+            Query::Neighbours(path) => Answer::Neighbours(self.neighbours(path).await?),
             Query::TimeZone => Answer::TimeZone(TimeZone::system()),
             Query::Turn(request) => Answer::Turn(match self.member {
                 Some(member) => {
@@ -73,10 +68,11 @@ impl<K: Namespaced> Live<'_, K> {
                 }
                 None => Turn::Unlimited,
             }),
-            Query::Flink(endpoint, query) => {
+            Query::Flink(endpoint, FlinkQuery::Jobs) if self.is_guest => {
                 let (rest, cluster) = (self.rest(endpoint), self.key(&endpoint.cluster));
-                Answer::Flink(aside(ask_flink(&rest, &self.access.shared, cluster, query)).await)
+                Answer::Flink(aside(self.access.shared.jobs(&rest, cluster)).await.map(FlinkAnswer::Jobs))
             }
+            Query::Flink(endpoint, query) => Answer::Flink(aside(ask_flink(&self.rest(endpoint), query)).await),
         })
     }
 
@@ -118,34 +114,15 @@ impl<K: Namespaced> Live<'_, K> {
         }
         Log::default()
     }
-
-    async fn session_jobs(&self) -> Result<Vec<Guest>, Fault> {
-        let mut ours = Vec::new();
-        let note = |job: &FlinkSessionJob| {
-            ours.extend((cluster_of(job, &Default::default()) == self.cluster).then(|| Guest::of(job)));
-        };
-        self.each(note).await?;
-        Ok(ours)
-    }
-
-    pub(super) async fn each<O: Namespaced>(&self, visit: impl FnMut(&O)) -> Result<(), Fault> {
-        let api = &self.api();
-        visit_all(|params| async move { api.list(&params).await }, visit).await.map_err(fault)
-    }
 }
 
-async fn ask_flink(
-    rest: &Rest,
-    shared: &SharedCalls,
-    cluster: Key,
-    query: &FlinkQuery,
-) -> Result<FlinkAnswer, RestError> {
+async fn ask_flink(rest: &Rest, query: &FlinkQuery) -> Result<FlinkAnswer, RestError> {
     Ok(match query {
         FlinkQuery::Release => FlinkAnswer::Release(rest.release().await?),
         FlinkQuery::Registered => FlinkAnswer::Registered(rest.task_managers().await?),
         FlinkQuery::TaskManagers => FlinkAnswer::TaskManagers(rest.task_manager_names().await?),
         FlinkQuery::AtGate => FlinkAnswer::AtGate(rest.is_at_gate().await?),
-        FlinkQuery::Jobs => FlinkAnswer::Jobs(shared.jobs(rest, cluster).await?),
+        FlinkQuery::Jobs => FlinkAnswer::Jobs(rest.jobs().await?),
         FlinkQuery::Failure(job) => FlinkAnswer::Failure(rest.failure(job).await?),
         FlinkQuery::Batch(job) => FlinkAnswer::Batch(rest.is_batch(job).await?),
         FlinkQuery::Exceptions(job) => FlinkAnswer::Exceptions(rest.exceptions(job).await?),

@@ -4,7 +4,7 @@ use kube::api::{ListParams, ObjectList};
 
 use super::code;
 
-const PAGE: u32 = 100;
+pub(super) const PAGE: u32 = 100;
 
 /// Shows `visit` every object that `list` has. A kind without its CRD has none.
 pub async fn visit_all<O: Clone, Page: Future<Output = kube::Result<ObjectList<O>>>>(

@@ -5,17 +5,17 @@ use std::task::Poll;
 
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::{DeleteParams, ListParams, PostParams};
+use kube::api::{DeleteParams, PostParams};
 use serde_json::Value;
 use weir_api::FlinkDeploymentSpec;
 use weir_core::config::FlinkConfig;
 use weir_core::render::{self, Rehearsal, TRIAL_LABEL};
 use weir_flink::Download;
-use weir_plan::Fault;
 use weir_plan::objects::{Objection, TrialPod, TrialState};
+use weir_plan::{Fault, Source};
 
 use super::apply::delete;
-use super::{Live, Namespaced, code, fault, refused};
+use super::{Live, Namespaced, code, fault, refused, selecting};
 
 /// The jar that is being fetched for a generation of a session job. It is kept between reconciles, until it is submitted.
 #[derive(Default)]
@@ -50,8 +50,8 @@ impl<K: Namespaced> Live<'_, K> {
         join_all(rehearsals.into_iter().map(rehearse)).await.into_iter().flatten().collect()
     }
 
-    pub(super) async fn trial_pods(&self) -> Result<Vec<TrialPod>, Fault> {
-        let own = ListParams::default().labels(&format!("{TRIAL_LABEL}={}", self.owner.uid));
+    pub(super) async fn trial_pods(&self, source: Source) -> Result<Vec<TrialPod>, Fault> {
+        let own = selecting(&format!("{TRIAL_LABEL}={}", self.owner.uid), source);
         let mut trial_pods = Vec::new();
         for pod in self.api::<Pod>().list(&own).await.map_err(fault)? {
             trial_pods.extend(match TrialPod::new(&pod, &[]) {

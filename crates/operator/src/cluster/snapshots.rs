@@ -8,21 +8,12 @@ use kube::api::{Patch, PatchParams, PostParams};
 use serde_json::json;
 use weir_api::FlinkStateSnapshot;
 use weir_plan::Fault;
-use weir_plan::objects::Neighbours;
 
 use super::{Live, Namespaced, changed_or_gone, code, fault};
 
 impl<K: Namespaced> Live<'_, K> {
-    pub(super) fn snapshots(&self) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
-        Some(self.access.snapshots.as_ref()?.in_namespace(&self.owner.namespace))
-    }
-
-    /// Read live: the caches lack what a label selector leaves out, and what a new watch has yet to list.
-    pub(super) async fn neighbours(&self) -> Result<Neighbours, Fault> {
-        let mut neighbours = Neighbours::default();
-        self.each(|it| neighbours.add_deployment(it)).await?;
-        self.each(|it| neighbours.add_session_job(it)).await?;
-        Ok(neighbours)
+    pub(super) fn snapshots(&self, term: &str) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
+        Some(self.access.snapshots.as_ref()?.find(&self.owner.namespace, term))
     }
 
     /// That it exists already is no failure.

@@ -54,8 +54,9 @@ impl Application<'_> {
 impl Host<FlinkDeploymentSpec> for Application<'_> {
     fn life(&self, _: &Job) -> Ask<Life> {
         Ok(match job_manager(self.ctx)?.map_or(Life::Later, |workload| workload.life) {
-            // A sidecar can keep a pod from being available while Flink runs in it.
-            Life::Unstarted if self.ctx.facts.pods(Role::JobManager)?.any(|pod| pod.started) => Life::Later,
+            // A sidecar can keep a pod from being available while Flink runs in it. The Deployment's own status is made
+            // from a cache of pods too.
+            Life::Unstarted if self.ctx.facts.cached_pods(Role::JobManager)?.any(|pod| pod.started) => Life::Later,
             life => life,
         })
     }

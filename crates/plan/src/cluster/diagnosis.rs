@@ -53,7 +53,7 @@ pub fn of_task_managers<S: Spec>(ctx: &Context<S>, replicas: Option<i32>, lacks_
     if found.is_some() || !lacks_slots {
         return Ok(found);
     }
-    let pods: Vec<_> = ctx.facts.pods(Role::TaskManager)?.filter(|pod| !pod.terminating).collect();
+    let pods: Vec<_> = ctx.facts.cached_pods(Role::TaskManager)?.filter(|pod| !pod.terminating).collect();
     let Ok(&registered) = ctx.flink().registered()? else { return Ok(None) };
     let has_run_long =
         |pod: &&Pod| pod.running_since.is_some_and(|since| time::between(since, ctx.now) >= REGISTRATION);
@@ -106,7 +106,7 @@ fn of_unregistered<'a, S: Spec>(
 
 /// For a job that has lost a TaskManager. Flink deletes such a pod, which then lingers for as long as its node is away.
 pub fn of_lost_node<S>(ctx: &Context<S>) -> Ask<Option<Readiness>> {
-    Ok(ctx.facts.pods(Role::TaskManager)?.find_map(|pod| match &pod.trouble {
+    Ok(ctx.facts.cached_pods(Role::TaskManager)?.find_map(|pod| match &pod.trouble {
         Some(PodTrouble::NodeLost { node, since }) if !pod.terminating || time::between(*since, ctx.now) < RECENT => {
             Some(node_lost(pod, node))
         }
@@ -125,7 +125,7 @@ fn node_lost(pod: &Pod, node: &str) -> Readiness {
 
 /// Flink makes native TaskManagers' pods itself, so where they are refused, only its log says so.
 fn of_refused_pods<S>(ctx: &Context<S>, has_none: bool) -> Ask<Option<Readiness>> {
-    for pod in ctx.facts.pods(Role::JobManager)?.filter(|pod| pod.started) {
+    for pod in ctx.facts.cached_pods(Role::JobManager)?.filter(|pod| pod.started) {
         if let Some(refusal) = ctx.facts.log(&pod.name)?.refusal() {
             return stall(ctx, Reason::FailedCreate, || {
                 Ok(format!("The TaskManager's pods cannot be created: {refusal}"))
@@ -137,7 +137,7 @@ fn of_refused_pods<S>(ctx: &Context<S>, has_none: bool) -> Ask<Option<Readiness>
 }
 
 fn lost_nodes<'a, S>(ctx: &Context<'a, S>, role: Role) -> Ask<impl Iterator<Item = &'a String>> {
-    Ok(ctx.facts.pods(role)?.filter_map(|pod| match &pod.trouble {
+    Ok(ctx.facts.cached_pods(role)?.filter_map(|pod| match &pod.trouble {
         Some(PodTrouble::NodeLost { node, .. }) => Some(node),
         _ => None,
     }))
@@ -146,11 +146,11 @@ fn lost_nodes<'a, S>(ctx: &Context<'a, S>, role: Role) -> Ask<impl Iterator<Item
 fn of_pods<S>(ctx: &Context<S>, role: Role) -> Ask<Option<Readiness>> {
     // A successor can be put on the same node before that is found to be lost, and then never gets a status.
     let lost: BTreeSet<_> = lost_nodes(ctx, role)?.collect();
-    let mut live = ctx.facts.pods(role)?.filter(|pod| !pod.terminating);
+    let mut live = ctx.facts.cached_pods(role)?.filter(|pod| !pod.terminating);
     if let Some((pod, node)) = live.find_map(|pod| Some((pod, *lost.get(pod.node.as_ref()?)?))) {
         return Ok(Some(node_lost(pod, node)));
     }
-    let troubled = ctx.facts.pods(role)?.filter(|pod| !pod.terminating && pod.trouble.is_some());
+    let troubled = ctx.facts.cached_pods(role)?.filter(|pod| !pod.terminating && pod.trouble.is_some());
     let mut unmounted = 0..MAX_EXAMINED;
     let examined = troubled.filter(|pod| !may_lack_a_volume(ctx, pod) || unmounted.next().is_some());
     examined.map(|pod| of_pod(ctx, pod)).find_map(Result::transpose).transpose()

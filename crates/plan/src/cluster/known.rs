@@ -6,6 +6,7 @@ use weir_core::render::Role;
 
 use crate::context::Context;
 use crate::engine::Ask;
+use crate::last_read::LastRead;
 use crate::objects::Workload;
 use crate::time::Millis;
 
@@ -27,6 +28,8 @@ pub struct ClusterMemory {
     /// No object of the cluster has changed since its Deployment was last read.
     pub examined: bool,
     pub unreachable_since: Option<Millis>,
+    /// When its TaskManagers were counted, if none of its objects has changed since.
+    pub counted: Option<LastRead>,
     pub ingress: IngressMemory,
     /// When the job ended, if its cluster is known to have gone since.
     pub expired: Option<Millis>,

@@ -1,12 +1,13 @@
 //! Whether a cluster's JobManager answers and, if not, why not.
 
-use weir_api::{FlinkDeploymentSpec, JobManagerStatus};
+use weir_api::{DeploymentMode, FlinkDeploymentSpec, JobManagerStatus};
 use weir_core::flink::{Job, RestError};
 use weir_core::render::Role;
 
 use super::known::{ClusterContext, ClusterMemory, KnownCluster, job_manager};
 use super::{diagnosis, launch};
 use crate::engine::{Ask, Effects};
+use crate::last_read::LastRead;
 use crate::reach::{BLIP, Sighting, Silence};
 use crate::reason::{Readiness, Reason};
 use crate::state::State;
@@ -23,7 +24,7 @@ pub fn observe<'a>(
     if trusted && let Ok(jobs) = ctx.flink().jobs()? {
         return answering(ctx, known, jobs);
     }
-    let known = KnownCluster { memory: ClusterMemory { examined: true, ..known.memory }, ..known };
+    let known = KnownCluster { memory: ClusterMemory { examined: true, counted: None, ..known.memory }, ..known };
     let Some(workload) = job_manager(ctx)?.filter(|workload| !workload.deleting) else {
         return Ok((known.gone(), silent(Silence::Gone, Effects::none())));
     };
@@ -52,14 +53,31 @@ fn silent<'a>(silence: Silence, effects: Effects) -> Sighting<'a> {
 
 fn answering<'a>(ctx: &ClusterContext, known: KnownCluster, jobs: &'a [Job]) -> Ask<(KnownCluster, Sighting<'a>)> {
     let is_same_process = known.status_has_release && known.job_manager == JobManagerStatus::Ready;
+    let (registered, counted) = count_task_managers(ctx, known.memory.counted, jobs)?;
     let known = KnownCluster {
         job_manager: JobManagerStatus::Ready,
         release: if is_same_process { None } else { ctx.flink().release()?.ok().cloned() },
-        registered: ctx.flink().registered()?.ok().copied(),
-        memory: ClusterMemory { unreachable_since: None, ..known.memory },
+        registered,
+        memory: ClusterMemory { unreachable_since: None, counted, ..known.memory },
         ..known
     };
     Ok((known, Sighting { jobs: Ok(jobs), run: None, effects: Effects::none() }))
+}
+
+/// The count, unless it cannot have changed. A native application has TaskManagers only for its job's tasks, and a pod goes
+/// with each.
+fn count_task_managers(
+    ctx: &ClusterContext,
+    last: Option<LastRead>,
+    jobs: &[Job],
+) -> Ask<(Option<u32>, Option<LastRead>)> {
+    let spec = &ctx.specs.deployed.spec;
+    let job = jobs.first().filter(|_| jobs.len() == 1 && spec.job.is_some() && spec.mode() == DeploymentMode::Native);
+    if last.zip(job).is_some_and(|(last, job)| last.still_holds(job, ctx.now)) {
+        return Ok((None, last));
+    }
+    let registered = ctx.flink().registered()?.ok().copied();
+    Ok((registered, registered.and(job).map(|job| LastRead::next(last, job, ctx.now))))
 }
 
 /// Its pod is ready, and yet it does not answer.

@@ -5,13 +5,15 @@ use weir_core::config::{HighAvailability, Propagation, settings};
 use weir_core::render::Role;
 
 use super::known::{ClusterContext, job_manager};
-use crate::engine::{Ask, Effects, Step, Wait};
+use crate::engine::{Ask, Effects, Source, Step, Wait};
 use crate::event::{Component, Event};
 use crate::objects::Pod;
 use crate::reason::{Readiness, Reason};
 use crate::state::State;
 use crate::summary::Pacing;
 use crate::time::Millis;
+
+const ROLES: [Role; 2] = [Role::JobManager, Role::TaskManager];
 
 /// Each method returns `None` once its work is confirmed done.
 pub struct Teardown<'a> {
@@ -27,7 +29,7 @@ impl Teardown<'_> {
                 let resource_version = workload.resource_version.clone();
                 Some(Step::Scale { role: Role::JobManager, resource_version, replicas: 0 })
             }
-            None if self.ctx.facts.pods(Role::JobManager)?.next().is_none() => return Ok(None),
+            None if !has_pods(self.ctx, &[Role::JobManager])? => return Ok(None),
             None => None,
         };
         self.await_removal(step.into_iter().collect()).map(Some)
@@ -53,7 +55,7 @@ impl Teardown<'_> {
         if !timer.has_expired() && ctx.current_stall(&[Reason::CleanupFailed]).is_none() {
             return Ok(waiting.until(timer.pending()));
         }
-        let pods: Vec<_> = pods(ctx)?.map(|pod| pod.name.as_str()).take(5).collect();
+        let pods: Vec<_> = pods(ctx, Source::Cache, &ROLES)?.into_iter().map(|pod| pod.name.as_str()).take(5).collect();
         let holder = if pods.is_empty() {
             format!("Deployment {} still exists. See what its finalizers wait for", ctx.owner.name)
         } else {
@@ -84,15 +86,21 @@ fn leftovers(ctx: &ClusterContext) -> Ask<Option<Vec<Step>>> {
         let undeleted = workloads.into_iter().flatten().filter(|(_, workload)| !workload.deleting);
         return Ok(Some(undeleted.map(|(role, it)| Step::Delete { role, uid: it.uid.clone(), foreground }).collect()));
     }
-    if pods(ctx)?.next().is_some() {
+    if has_pods(ctx, &ROLES)? {
         return Ok(Some(Vec::new()));
     }
     // A new pod would mount the old configuration, and start from the savepoint named there.
     Ok(ctx.facts.config_map()?.map(|map| vec![Step::DeleteConfigMap { uid: map.uid.clone() }]))
 }
 
-fn pods<'a>(ctx: &ClusterContext<'a>) -> Ask<impl Iterator<Item = &'a Pod> + use<'a>> {
-    Ok(ctx.facts.pods(Role::JobManager)?.chain(ctx.facts.pods(Role::TaskManager)?))
+/// A cache can say that they are still there, but not that they have gone.
+fn has_pods(ctx: &ClusterContext, roles: &[Role]) -> Ask<bool> {
+    Ok(!pods(ctx, Source::Cache, roles)?.is_empty() || !pods(ctx, Source::Live, roles)?.is_empty())
+}
+
+fn pods<'a>(ctx: &ClusterContext<'a>, source: Source, roles: &[Role]) -> Ask<Vec<&'a Pod>> {
+    let by_role = roles.iter().map(|role| ctx.facts.pods_from(source, *role));
+    Ok(by_role.collect::<Ask<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 /// For a resource that is being deleted, once its cluster has gone.

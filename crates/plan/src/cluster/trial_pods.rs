@@ -11,7 +11,7 @@ use weir_core::config::{OperatorConfig, settings};
 use weir_core::render;
 
 use super::known::ClusterContext;
-use crate::engine::{Ask, Effects, Step};
+use crate::engine::{Ask, Effects, Source, Step};
 use crate::objects::{Lack, Objection, TrialPod, TrialState, Weight};
 use crate::preflight::{Attempt, Check, Finding, Preflight, TrialPods, by_specs};
 use crate::specs::Target;
@@ -84,7 +84,7 @@ fn try_pods(ctx: &ClusterContext, preflight: Preflight, wanted: &[Arc<Value>], o
     if wanted.is_empty() {
         return Ok(preflight.attempt(Check::Passed));
     }
-    let found = ctx.facts.trial_pods()?;
+    let found = ctx.facts.trial_pods(Source::Cache)?;
     let is_of = |pod: &TrialPod, wanted: &Value| wanted["metadata"]["name"] == pod.name;
     let strays = found.iter().filter(|pod| !wanted.iter().any(|wanted| is_of(pod, wanted)));
     let lifetime = preflight.pause(ctx.now) * PAUSES_PER_POD;
@@ -150,7 +150,7 @@ pub fn sweep(ctx: &ClusterContext, may_exist: bool, need: TrialPods) -> Ask<(boo
     if need != TrialPods::Unwanted || !may_exist {
         return Ok((may_exist || need == TrialPods::Wanted, Effects::none()));
     }
-    let deletions: Vec<_> = ctx.facts.trial_pods()?.iter().map(deletion).collect();
+    let deletions: Vec<_> = ctx.facts.trial_pods(Source::Live)?.iter().map(deletion).collect();
     let look_again =
         deletions.first().filter(|it| ctx.retries.of(it).is_none()).map(|_| time::after(ctx.now, AFTER_DELETION));
     Ok((!deletions.is_empty(), Effects::none().best_effort(deletions).until(look_again)))

@@ -16,10 +16,8 @@ use weir_core::render::Role;
 use super::blueprint::Blueprint;
 use super::fault::Fault;
 use super::ha_store::HaStore;
-use super::query::{Answer, FlinkQuery, Query};
-use crate::objects::{
-    Budgets, Configuration, Guest, InspectionPod, Log, Neighbours, Objection, Pod, TrialPod, Workload,
-};
+use super::query::{Answer, FlinkQuery, Query, Source};
+use crate::objects::{Budgets, Configuration, Guest, InspectionPod, Log, Objection, Pod, TrialPod, Workload};
 use crate::time::Uptime;
 use crate::turn::{Turn, TurnRequest};
 
@@ -81,7 +79,10 @@ impl Facts {
     pub(crate) fn job_window(&self) -> ReadWindow {
         let reads = self.facts.iter().filter(|fact| {
             use FlinkQuery::{Failure, Jobs};
-            matches!(fact.query, Query::Workload(Role::JobManager) | Query::Pods | Query::Flink(_, Jobs | Failure(_)))
+            matches!(
+                fact.query,
+                Query::Workload(Role::JobManager) | Query::Pods(_) | Query::Flink(_, Jobs | Failure(_))
+            )
         });
         let asked = reads.clone().map(|fact| fact.asked).min().unwrap_or(self.began);
         let answered = reads.map(|fact| fact.answered).max().unwrap_or(self.began);
@@ -93,7 +94,20 @@ impl Facts {
     }
 
     pub(crate) fn pods(&self, role: Role) -> Ask<impl Iterator<Item = &Pod>> {
-        Ok(answer!(self, Query::Pods, Pods)?.iter().filter(move |pod| pod.role == role))
+        self.pods_from(Source::Live, role)
+    }
+
+    pub(crate) fn cached_pods(&self, role: Role) -> Ask<impl Iterator<Item = &Pod>> {
+        self.pods_from(Source::Cache, role)
+    }
+
+    pub(crate) fn pods_from(&self, source: Source, role: Role) -> Ask<impl Iterator<Item = &Pod>> {
+        Ok(answer!(self, self.freshest(Query::Pods, source), Pods)?.iter().filter(move |pod| pod.role == role))
+    }
+
+    /// What has been read live replaces what a cache has said, so that a plan rests on one version.
+    fn freshest(&self, query: fn(Source) -> Query, source: Source) -> Query {
+        query(if self.has(&query(Source::Live)) { Source::Live } else { source })
     }
 
     pub(crate) fn config_map(&self) -> Ask<Option<&Configuration>> {
@@ -159,12 +173,12 @@ impl Facts {
         answer!(self, Query::DryRun(spec.clone()), DryRun).map(Vec::as_slice)
     }
 
-    pub(crate) fn trial_pods(&self) -> Ask<&[TrialPod]> {
-        answer!(self, Query::TrialPods, TrialPods).map(Vec::as_slice)
+    pub(crate) fn trial_pods(&self, source: Source) -> Ask<&[TrialPod]> {
+        answer!(self, self.freshest(Query::TrialPods, source), TrialPods).map(Vec::as_slice)
     }
 
-    pub(crate) fn inspections(&self) -> Ask<&[InspectionPod]> {
-        answer!(self, Query::Inspections, Inspections).map(Vec::as_slice)
+    pub(crate) fn inspections(&self, source: Source) -> Ask<&[InspectionPod]> {
+        answer!(self, self.freshest(Query::Inspections, source), Inspections).map(Vec::as_slice)
     }
 
     pub(crate) fn report(&self, pod: &str) -> Ask<Option<&Result<Arc<Report>, String>>> {
@@ -187,16 +201,17 @@ impl Facts {
         answer!(self, Query::SessionJob(name.into()), SessionJob).map(Option::as_deref)
     }
 
-    pub(crate) fn snapshots(&self) -> Ask<Option<&[Arc<FlinkStateSnapshot>]>> {
-        answer!(self, Query::Snapshots, Snapshots).map(Option::as_deref)
+    pub(crate) fn snapshots_at(&self, path: &str) -> Ask<&[Arc<FlinkStateSnapshot>]> {
+        Ok(answer!(self, Query::SnapshotsAt(path.into()), Snapshots)?.as_deref().unwrap_or_default())
     }
 
     pub(crate) fn snapshots_of(&self, job: &str) -> Ask<Option<&[Arc<FlinkStateSnapshot>]>> {
         answer!(self, Query::SnapshotsOf(job.into()), Snapshots).map(Option::as_deref)
     }
 
-    pub(crate) fn neighbours(&self) -> Ask<&Neighbours> {
-        answer!(self, Query::Neighbours, Neighbours)
+    /// The name of a job that has started from `savepoint`, or is going to.
+    pub(crate) fn borrower(&self, savepoint: &str) -> Ask<Option<&str>> {
+        Ok(answer!(self, Query::Neighbours(savepoint.into()), Neighbours)?.borrower(savepoint))
     }
 
     pub(crate) fn time_zone(&self) -> Ask<&TimeZone> {

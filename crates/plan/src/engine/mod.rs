@@ -20,7 +20,7 @@ pub use self::fault::Fault;
 pub(crate) use self::flink::Flink;
 pub use self::ha_store::HaStore;
 pub(crate) use self::intervals::{FAST_POLL, backoff, poll_interval};
-pub use self::query::{Answer, Endpoint, FlinkAnswer, FlinkQuery, Query};
+pub use self::query::{Answer, Endpoint, FlinkAnswer, FlinkQuery, Query, Source};
 pub use self::reconcile::{Plan, Planner, World, reconcile};
 pub use self::retries::Retries;
 pub use self::step::{FlinkStep, Step, StepKind};

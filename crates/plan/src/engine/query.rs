@@ -28,7 +28,7 @@ use crate::turn::{Turn, TurnRequest};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
     Workload(Role),
-    Pods,
+    Pods(Source),
     ConfigMap,
     MountFailure {
         pod: String,
@@ -55,8 +55,8 @@ pub enum Query {
     AutoscalerStateOf(String),
     /// A server-side dry run of this spec's objects.
     DryRun(Arc<FlinkDeploymentSpec>),
-    TrialPods,
-    Inspections,
+    TrialPods(Source),
+    Inspections(Source),
     Report {
         pod: String,
     },
@@ -71,15 +71,25 @@ pub enum Query {
     /// The FlinkDeployment of this name.
     Deployment(String),
     SessionJob(String),
-    /// A cache answers this, so it costs nothing and may be behind.
-    Snapshots,
-    /// At least those of them whose job has this name.
+    /// At least the snapshots whose job has this name. A cache answers, so it costs nothing and may be behind.
     SnapshotsOf(String),
-    Neighbours,
+    /// Likewise, at least those that have this path.
+    SnapshotsAt(String),
+    /// At least one of the jobs that start from this path, if any does.
+    Neighbours(String),
     TimeZone,
     /// Joins the queue of the job's rollout group, or stays in it. A reconcile that does not ask this leaves it.
     Turn(TurnRequest),
     Flink(Endpoint, FlinkQuery),
+}
+
+/// Where a list comes from. For any selector, an API server may have to read a whole namespace from etcd.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// It may be behind, which will do for a wait or an explanation.
+    Cache,
+    /// Only this proves that something is gone.
+    Live,
 }
 
 /// `None` always means that the source has none, never that it could not say.
@@ -117,7 +127,7 @@ pub enum Answer {
     Jar(Poll<Result<(), String>>),
     Deployment(Option<Arc<FlinkDeployment>>),
     SessionJob(Option<Arc<FlinkSessionJob>>),
-    /// All those of the namespace; `None` if their CRD is not installed.
+    /// `None` if their CRD is not installed.
     Snapshots(Option<Vec<Arc<FlinkStateSnapshot>>>),
     Neighbours(Neighbours),
     /// The operator's own.

@@ -349,6 +349,7 @@ impl Case {
             name: "job".into(),
             state,
             start_time,
+            modified: start_time,
             tasks: Tasks { total, running, ..Tasks::default() },
         }
     }
@@ -365,12 +366,12 @@ impl Case {
                 let contents = given!(self, Given::InHa(contents) => *contents).unwrap_or(Ok(HaContents::default()));
                 Answer::Ha(contents.map_err(Into::into))
             }
-            Query::Snapshots | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
+            Query::SnapshotsAt(_) | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
             Query::Turn(_) => Answer::Turn(match given!(self, Given::NoSlot) {
                 true => Turn::Queued { group: "ns".into(), limit: 1, place: 1 },
                 false => Turn::Unlimited,
             }),
-            Query::Pods => Answer::Pods(Vec::new()),
+            Query::Pods(_) => Answer::Pods(Vec::new()),
             Query::History(_) => Answer::History(Ok(None)),
             Query::Flink(_, query) if given!(self, Given::FlinkFails(fails) => fails(query)) == Some(true) => {
                 Answer::Flink(Err(RestError::Unreachable("no answer".into())))

@@ -11,6 +11,7 @@ use weir_core::history::Revision;
 use super::health::Health;
 use super::progress::{Point, Watch};
 use crate::inspection::InspectionMemory;
+use crate::last_read::LastRead;
 use crate::preflight::Preflight;
 use crate::specs::ScalingDecision;
 use crate::time::{self, Millis};
@@ -93,7 +94,7 @@ pub struct Calm {
 
 #[derive(Clone, Debug, Default)]
 pub struct ExceptionMemory {
-    pub read: Option<Millis>,
+    pub read: Option<LastRead>,
     /// The time of the newest exception that has an event.
     pub watermark: Option<Millis>,
     /// When a new exception was last noticed, and its root cause.

@@ -91,6 +91,7 @@ mod tests {
             name: String::new(),
             state,
             start_time,
+            modified: start_time,
             tasks: Default::default(),
         };
         let listed = [

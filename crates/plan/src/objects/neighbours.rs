@@ -48,7 +48,10 @@ impl Neighbours {
         self.0.extend(paths.filter_map(|path| Some((path, meta.name.clone()?))));
     }
 
-    /// The name of a job that has started from `savepoint`, or is going to.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(path, _)| path.as_str())
+    }
+
     pub(crate) fn borrower(&self, savepoint: &str) -> Option<&str> {
         self.0.iter().find(|(named, _)| savepoint_path::is_same(named, savepoint)).map(|(_, job)| job.as_str())
     }

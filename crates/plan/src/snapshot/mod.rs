@@ -13,4 +13,4 @@ mod status;
 mod planner;
 
 pub use self::planner::{FINALIZER, Memory, SnapshotPlanner};
-pub use crate::snapshot_resource::NONCE_ANNOTATION;
+pub use crate::snapshot_resource::{NONCE_ANNOTATION, path_of};

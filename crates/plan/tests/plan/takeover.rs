@@ -122,15 +122,15 @@ impl Namespace {
         };
         match query {
             Query::Workload(role) => Answer::Workload(workload(*role)),
-            Query::Pods if self.deployments.is_empty() || !self.pods.is_empty() => Answer::Pods(self.pods.clone()),
+            Query::Pods(_) if self.deployments.is_empty() || !self.pods.is_empty() => Answer::Pods(self.pods.clone()),
             Query::MountFailure { pod } => Answer::MountFailure((pod == "second").then(|| "no such volume".into())),
             Query::DryRun(_) => Answer::DryRun(Vec::new()),
             Query::ConfigMap if self.deployments.is_empty() => Answer::ConfigMap(None),
-            Query::TrialPods => Answer::TrialPods(self.trial_pods.clone()),
+            Query::TrialPods(_) => Answer::TrialPods(self.trial_pods.clone()),
             Query::MissingObjects(_) => Answer::MissingObjects(Vec::new()),
             Query::History(_) => Answer::History(Ok(None)),
             Query::Ingress => Answer::Ingress(None),
-            Query::Snapshots | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
+            Query::SnapshotsAt(_) | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
             Query::Ha { .. } => {
                 let maps: Vec<_> =
                     self.maps.iter().filter(|map| is_ha_map(meta.name.as_deref().unwrap(), map)).cloned().collect();
@@ -157,6 +157,7 @@ impl Namespace {
                 name: job.job_name.clone()?,
                 state: job.state?,
                 start_time: job.start_time.as_ref()?.parse().ok()?,
+                modified: 0,
                 tasks: Tasks { total: 2, running: 2, ..Tasks::default() },
             })
         });

@@ -90,7 +90,7 @@ impl Watches {
         changed: impl Fn(&Key) + Send + Sync + 'static,
     ) -> (Store<K>, Watch) {
         let store = Store::default();
-        let writer = store::Writer::new(store.clone(), changed);
+        let writer = store::Writer::new(store.clone(), selector.is_some(), changed);
         (store, self.start::<DeserializeGuard<K>>(selector, writer))
     }
 

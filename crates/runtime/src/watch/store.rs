@@ -1,13 +1,13 @@
 //! The cache behind a watch.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use kube::Resource;
 use kube::core::{DeserializeGuard, ObjectMeta};
 use kube::runtime::watcher::Event;
+use tokio::sync::watch;
 use tracing::error;
 
 use super::Kind;
@@ -42,54 +42,56 @@ impl fmt::Display for Key {
     }
 }
 
-/// The name, within its namespace, of the group that an object is in.
-type GroupOf<K> = fn(&K) -> Option<&str>;
+/// What an object is looked up by, within its namespace.
+type Terms<K> = fn(&K) -> Vec<String>;
 
 struct Objects<K> {
     all: BTreeMap<Key, Arc<K>>,
-    group_of: GroupOf<K>,
-    /// The names of each group's members.
-    groups: HashMap<Key, BTreeSet<String>>,
+    terms: Terms<K>,
+    /// Each term with its namespace, and the name of an object that has it.
+    index: BTreeSet<(Key, Box<str>)>,
 }
 
 impl<K> Objects<K> {
-    fn group(&self, key: &Key) -> Option<Key> {
-        Some(Key::new(&key.namespace, (self.group_of)(self.all.get(key)?)?))
+    fn entries(&self, key: &Key, object: &K) -> Vec<(Key, Box<str>)> {
+        let entry = |term| (Key::new(&key.namespace, term), key.name.as_str().into());
+        (self.terms)(object).into_iter().map(entry).collect()
     }
 
     fn insert(&mut self, key: Key, object: Arc<K>) {
         self.remove(&key);
-        self.all.insert(key.clone(), object);
-        if let Some(group) = self.group(&key) {
-            self.groups.entry(group).or_default().insert(key.name);
-        }
+        self.index.extend(self.entries(&key, &object));
+        self.all.insert(key, object);
     }
 
     fn remove(&mut self, key: &Key) -> Option<Arc<K>> {
-        if let Some(Entry::Occupied(mut group)) = self.group(key).map(|group| self.groups.entry(group)) {
-            group.get_mut().remove(&key.name);
-            if group.get().is_empty() {
-                group.remove();
-            }
+        let object = self.all.remove(key)?;
+        for entry in self.entries(key, &object) {
+            self.index.remove(&entry);
         }
-        self.all.remove(key)
+        Some(object)
     }
 }
 
 /// The objects that a watch has seen, without their `managedFields`.
 ///
 /// A miss does not prove absence: the watch may lag, and an object that cannot be parsed is left out.
-pub struct Store<K>(Arc<RwLock<Objects<K>>>);
+pub struct Store<K> {
+    objects: Arc<RwLock<Objects<K>>>,
+    /// For each scope that is held whole, a resource version that the store has reached.
+    versions: watch::Sender<BTreeMap<Scope, u128>>,
+}
 
 impl<K> Clone for Store<K> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { objects: self.objects.clone(), versions: self.versions.clone() }
     }
 }
 
 impl<K> Default for Store<K> {
     fn default() -> Self {
-        Self(Arc::new(RwLock::new(Objects { all: BTreeMap::new(), group_of: |_| None, groups: HashMap::new() })))
+        let objects = Objects { all: BTreeMap::new(), terms: |_| Vec::new(), index: BTreeSet::new() };
+        Self { objects: Arc::new(RwLock::new(objects)), versions: watch::Sender::default() }
     }
 }
 
@@ -99,50 +101,53 @@ impl<K> Store<K> {
         self.read().all.get(key).cloned()
     }
 
-    /// The objects of one namespace, by name.
-    pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<K>> {
-        let objects = self.read();
-        let from = objects.all.range(Key::new(namespace, "")..);
-        from.take_while(|(key, _)| key.namespace == namespace).map(|(_, it)| it.clone()).collect()
-    }
-
-    /// Indexes the objects for [`in_group`](Self::in_group), in place of any earlier index.
-    pub fn group_by(&self, group_of: GroupOf<K>) {
+    /// Indexes the objects for [`find`](Self::find), in place of any earlier index.
+    pub fn index_by(&self, terms: Terms<K>) {
         let mut objects = self.write();
-        let earlier =
-            std::mem::replace(&mut *objects, Objects { all: BTreeMap::new(), group_of, groups: HashMap::new() });
+        let earlier = std::mem::replace(&mut *objects, Objects { all: BTreeMap::new(), terms, index: BTreeSet::new() });
         earlier.all.into_iter().for_each(|(key, object)| objects.insert(key, object));
     }
 
-    /// The objects of one group, by name, at a cost that does not grow with their namespace.
-    pub fn in_group(&self, group: &Key) -> Vec<Arc<K>> {
-        let objects = self.read();
-        let members = objects.groups.get(group).into_iter().flatten();
-        members.filter_map(|name| objects.all.get(&Key::new(&group.namespace, name)).cloned()).collect()
+    /// The objects that have a term, by name, at a cost that does not grow with their namespace.
+    pub fn find(&self, namespace: &str, term: &str) -> Vec<Arc<K>> {
+        let (objects, term) = (self.read(), Key::new(namespace, term));
+        let entries = objects.index.range((term.clone(), Box::default())..).take_while(|(found, _)| *found == term);
+        entries.filter_map(|(_, name)| objects.all.get(&Key::new(namespace, &**name)).cloned()).collect()
     }
 
-    /// Those of every namespace.
+    /// Waits until a miss in `namespace` proves that the object was absent at this resource version of a list. That takes
+    /// a later change to some object. Returns `false` at once if no wait would do, as when the watch has a selector.
+    pub async fn reach(&self, namespace: &str, version: &str) -> bool {
+        let Ok(version) = version.parse::<u128>() else { return false };
+        let reached = |all: &BTreeMap<Scope, u128>| Some(*all.iter().find(|(scope, _)| scope.contains(namespace))?.1);
+        let mut versions = self.versions.subscribe();
+        let settled = versions.wait_for(|all| reached(all).is_none_or(|reached| reached >= version)).await;
+        settled.is_ok_and(|all| reached(&all).is_some())
+    }
+
+    /// The objects of every namespace.
     pub fn all(&self) -> Vec<Arc<K>> {
         self.read().all.values().cloned().collect()
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Objects<K>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+        self.objects.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self) -> RwLockWriteGuard<'_, Objects<K>> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+        self.objects.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 pub(super) struct Writer<K, F> {
     store: Store<K>,
+    has_selector: bool,
     changed: F,
 }
 
 impl<K: Kind, F: Fn(&Key)> Writer<K, F> {
-    pub(super) fn new(store: Store<K>, changed: F) -> Self {
-        Self { store, changed }
+    pub(super) fn new(store: Store<K>, has_selector: bool, changed: F) -> Self {
+        Self { store, has_selector, changed }
     }
 
     fn apply(&self, object: DeserializeGuard<K>) -> Key {
@@ -193,6 +198,14 @@ impl<K: Kind, F: Fn(&Key) + Send + Sync + 'static> Sink<DeserializeGuard<K>> for
     type Listing = HashSet<Key>;
 
     fn receive(&self, scope: &Scope, listed: &mut HashSet<Key>, event: Event<DeserializeGuard<K>>) {
+        let reached = match &event {
+            Event::Apply(object) | Event::Delete(object) => {
+                object.meta().resource_version.as_deref().and_then(|version| version.parse().ok())
+            }
+            // The list's own version is not passed on.
+            Event::InitDone => Some(0),
+            Event::Init | Event::InitApply(_) => None,
+        };
         match event {
             Event::Apply(object) => drop(self.apply(object)),
             Event::Delete(object) => self.remove(&Key::of(object.meta())),
@@ -200,9 +213,13 @@ impl<K: Kind, F: Fn(&Key) + Send + Sync + 'static> Sink<DeserializeGuard<K>> for
             Event::InitApply(object) => drop(listed.insert(self.apply(object))),
             Event::InitDone => self.keep_only(scope, &std::mem::take(listed)),
         }
+        if let Some(version) = reached.filter(|_| !self.has_selector) {
+            self.store.versions.send_modify(|all| _ = all.insert(scope.clone(), version));
+        }
     }
 
     fn leave(&self, scope: &Scope) {
+        self.store.versions.send_modify(|all| _ = all.remove(scope));
         self.keep_only(scope, &HashSet::new());
     }
 }
@@ -212,20 +229,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn groups_follow_their_members() {
+    fn the_index_follows_its_objects() {
         let store = Store::<(&str, &str)>::default();
-        let put = |namespace, name, group| store.write().insert(Key::new(namespace, name), Arc::new((name, group)));
-        let members = |group| Vec::from_iter(store.in_group(&Key::new("streams", group)).iter().map(|it| it.0));
+        let put = |namespace, name, terms| store.write().insert(Key::new(namespace, name), Arc::new((name, terms)));
+        let found = |term| Vec::from_iter(store.find("streams", term).iter().map(|it| it.0));
         put("streams", "b", "orders");
-        store.group_by(|(_, group)| Some(group));
-        put("streams", "a", "orders");
+        store.index_by(|(_, terms)| terms.split(' ').map(Into::into).collect());
+        put("streams", "a", "orders orders-eu");
         put("other", "c", "orders");
-        assert_eq!(members("orders"), ["a", "b"]);
+        assert_eq!((found("orders"), found("orders-eu")), (vec!["a", "b"], vec!["a"]));
 
         put("streams", "a", "fraud");
         store.write().remove(&Key::new("streams", "b"));
-        assert_eq!((members("orders"), members("fraud")), (vec![], vec!["a"]));
-        assert_eq!(store.read().groups.len(), 2);
+        assert_eq!((found("orders"), found("fraud")), (vec![], vec!["a"]));
+        assert_eq!(store.read().index.len(), 2);
     }
 
     #[test]

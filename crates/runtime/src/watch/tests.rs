@@ -38,9 +38,28 @@ async fn the_store_holds_what_is_selected_without_managed_fields() {
     let (store, watch) = watches.cache::<ConfigMap>(Some("name=wanted"), |_| {});
     watch.listed().await.unwrap();
 
-    let [only] = &store.in_namespace("a")[..] else { panic!("expected one object") };
-    assert_eq!(only.metadata.name.as_deref(), Some("wanted"));
-    assert_eq!(only.metadata.managed_fields, None);
+    assert!(!has(&store, "a", "other"));
+    assert_eq!(store.get(&Key::new("a", "wanted")).unwrap().metadata.managed_fields, None);
+    assert!(!store.reach("a", "0").await, "a selector leaves objects out");
+}
+
+#[tokio::test]
+async fn a_store_reaches_a_version_only_with_all_that_came_before() {
+    let (server, namespaces, watches) = cluster(only(&["a", "b"])).await;
+    let (store, watch) = watches.cache::<ConfigMap>(None, |_| {});
+    watch.listed().await.unwrap();
+    assert!(!store.reach("c", "0").await, "it is not watched");
+
+    let mut reached = std::pin::pin!(store.reach("a", "2"));
+    server.put(MAPS, map("a", "first", json!({})));
+    server.put(MAPS, map("b", "second", json!({})));
+    eventually("both", || has(&store, "a", "first") && has(&store, "b", "second")).await;
+    assert!(futures::poll!(&mut reached).is_pending(), "another namespace's watch proves nothing");
+    server.put(MAPS, map("a", "third", json!({})));
+    assert!(reached.await && has(&store, "a", "third"));
+
+    namespaces.send_replace(only(&["b"]));
+    assert!(!store.reach("a", "9").await);
 }
 
 #[tokio::test]

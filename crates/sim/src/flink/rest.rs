@@ -136,6 +136,7 @@ impl Job {
             name: if self.main_failed { "(application driver)" } else { &*self.program.line }.into(),
             state: self.state,
             start_time: self.started,
+            modified: self.last_exception.unwrap_or(self.started),
             tasks: Tasks {
                 total: self.has_graph.into(),
                 scheduled: (self.state == JobState::Running && !self.tasks_run).into(),

@@ -47,9 +47,10 @@ impl Evictions {
         let (mut jobs, api) = (self.jobs(operator, &cluster), Api::namespaced(self.client.clone(), namespace));
         let mut requested = Vec::new();
         loop {
-            let (snapshots, now) = (self.lookup.snapshots(namespace)?, Timestamp::now());
+            let now = Timestamp::now();
             let mut waiting = Vec::new();
             for job in jobs {
+                let snapshots = self.lookup.snapshots(namespace, &job.owner.name)?;
                 let own: Vec<_> = snapshots.iter().filter(|it| job.owns(it)).map(Arc::as_ref).collect();
                 let here = own.iter().copied().filter(|it| checkpoint::node(it) == Some(node));
                 let last = here.max_by_key(|it| checkpoint::attempt(it).map(|it| (it.since, it.created)));
@@ -117,8 +118,8 @@ impl Evictions {
         let own = own.and_then(|_| {
             job(JobKind::FlinkDeployment, cluster, operator, &operator.for_deployment(&namespace, &cluster.spec))
         });
-        let guests = self.lookup.session_jobs(&namespace).into_iter().filter_map(|guest| {
-            let status = guest.status.as_ref().filter(|_| guest.spec.deployment_name == cluster.metadata.name)?;
+        let guests = self.lookup.session_jobs(&namespace, &cluster.name_any()).into_iter().filter_map(|guest| {
+            let status = guest.status.as_ref()?;
             needs_checkpoint(&guest.spec.job, &status.job_status, &status.conditions).then_some(())?;
             let config = operator.for_session_job(&namespace, Some(cluster), &guest.spec);
             job(JobKind::FlinkSessionJob, &*guest, operator, &config)

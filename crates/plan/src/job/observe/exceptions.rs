@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use weir_core::config::settings;
-use weir_core::flink::Exception;
+use weir_core::flink::{Exception, Job};
 
 use crate::context::Context;
 use crate::engine::Ask;
 use crate::event::{Component, Event};
 use crate::job::memory::{ExceptionMemory, Streak};
+use crate::last_read::LastRead;
 use crate::reason::{Reason, cut, root_cause};
 use crate::state::Spec;
 use crate::time;
@@ -21,18 +22,21 @@ const LOOK_BACK: i64 = 30 * 60 * 1000;
 
 pub fn read<S: Spec>(
     ctx: &Context<S>,
-    job: &str,
+    job: &Job,
     memory: &ExceptionMemory,
     is_news: bool,
 ) -> Ask<(ExceptionMemory, Vec<Event>)> {
-    if !is_news && memory.read.is_some_and(|read| time::between(read, ctx.now) < READ_INTERVAL) {
+    let is_fresh = |read: LastRead| time::between(read.at, ctx.now) < READ_INTERVAL || read.still_holds(job, ctx.now);
+    if !is_news && memory.read.is_some_and(is_fresh) {
         return Ok((memory.clone(), Vec::new()));
     }
+    let all = ctx.flink().exceptions(&job.id)?;
+    let read = Some(LastRead::next(memory.read.filter(|_| all.is_ok() && !is_news), job, ctx.now));
     let horizon = memory.watermark.unwrap_or(ctx.now - LOOK_BACK);
-    let mut new: Vec<_> = ctx.flink().exceptions(job)?.into_iter().flatten().filter(|it| it.time > horizon).collect();
+    let mut new: Vec<_> = all.into_iter().flatten().filter(|it| it.time > horizon).collect();
     new.sort_by_key(|exception| Reverse(exception.time));
     let Some(&newest) = new.first() else {
-        return Ok((ExceptionMemory { read: Some(ctx.now), ..memory.clone() }, Vec::new()));
+        return Ok((ExceptionMemory { read, ..memory.clone() }, Vec::new()));
     };
     let streak = new.iter().rev().fold(memory.streak, |streak, it| Some(Streak::extend(streak, it.time)));
     if memory.watermark.is_none() {
@@ -44,7 +48,7 @@ pub fn read<S: Spec>(
     let lines = ctx.operator_setting(&settings::EVENT_STACKTRACE_LINES);
     let events =
         new.into_iter().take(ctx.operator_setting(&settings::EVENT_EXCEPTION_LIMIT)).map(|it| event(it, lines));
-    Ok((ExceptionMemory { read: Some(ctx.now), watermark: Some(newest.time), last, streak }, events.collect()))
+    Ok((ExceptionMemory { read, watermark: Some(newest.time), last, streak }, events.collect()))
 }
 
 fn event(exception: &Exception, lines: usize) -> Event {

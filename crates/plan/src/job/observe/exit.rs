@@ -7,7 +7,7 @@ use weir_core::flink::Failure;
 use weir_core::quoting::Quoting;
 use weir_core::render::Role;
 
-use crate::engine::Ask;
+use crate::engine::{Ask, Source};
 use crate::job::memory::Exit;
 use crate::job::observed::{Observed, is_disowned};
 use crate::job::progress::LISTING_WINDOW;
@@ -16,11 +16,11 @@ use crate::time;
 
 /// How the JobManager last exited, if it has. The log is read at once and remembered, since the kubelet may soon drop it.
 pub fn last<S: Spec>(seen: &Observed<S>) -> Ask<Option<Arc<Exit>>> {
-    if !S::OWNS_CLUSTER || seen.view.is_gone() || !seen.may_have_restarted()? {
+    if !S::OWNS_CLUSTER || seen.view.is_gone() || !seen.may_have_restarted(Source::Cache)? {
         return Ok(None);
     }
     let facts = seen.ctx.facts;
-    let Some(pod) = facts.pods(Role::JobManager)?.find(|pod| pod.exits > 0 && !pod.terminating) else {
+    let Some(pod) = facts.cached_pods(Role::JobManager)?.find(|pod| pod.exits > 0 && !pod.terminating) else {
         return Ok(None);
     };
     let known = seen.job.memory.run.exit.as_ref().filter(|exit| exit.pod == pod.name && exit.count == pod.exits);

@@ -227,7 +227,7 @@ fn report<S: Spec>(
     state: JobState,
     is_news: bool,
 ) -> Ask<(KnownJob<S>, Vec<Event>)> {
-    let (memory, mut events) = exceptions::read(ctx, job.id(), &job.memory.run.exceptions, is_news)?;
+    let (memory, mut events) = exceptions::read(ctx, listed, &job.memory.run.exceptions, is_news)?;
     job.memory.run.exceptions = memory;
     events.extend(job.report_state(state, ctx.now));
     (job.status.job_name, job.status.start_time) = (Some(listed.name.clone()), Some(listed.start_time.to_string()));

@@ -57,7 +57,12 @@ pub fn of_unlisted<S: Spec>(seen: &Observed<S>) -> Ask<Finding> {
         return if is_disowned(ctx, job)? { watch(seen, SettingUp, proof) } else { Ok(Finding::Nothing) };
     }
     // A JobManager that runs and cannot be asked may be doing anything.
-    if life == Life::First || ctx.facts.pods(Role::JobManager)?.any(|pod| pod.started) {
+    let may_run = match life {
+        Life::Unstarted => false,
+        Life::First => true,
+        Life::Brief | Life::Later => ctx.facts.pods(Role::JobManager)?.any(|pod| pod.started),
+    };
+    if may_run {
         return Ok(Finding::Nothing);
     }
     let finding = watch(seen, NoProcess, || Ok(life != Life::Later || has_failed_before_start(seen)?))?;

@@ -31,7 +31,7 @@ pub fn dispose(ctx: &Context) -> Ask<Decision> {
     if is_checkpoint || may_be_claimed(target.config(), snapshot.format()) {
         return Ok(keep(format!("The files are left in {path}, since the job's checkpoints may use them")));
     }
-    let others = ctx.facts.snapshots()?.into_iter().flatten().map(|it| Resource(it));
+    let others = ctx.facts.snapshots_at(path)?.iter().map(|it| Resource(it));
     let mut keepers = others.filter(|other| !other.is_deleting() && other.uid() != snapshot.uid());
     if let Some(keeper) = keepers.find(|other| other.path().is_some_and(|kept| is_same(kept, path))) {
         return Ok(keep(format!("The savepoint is left in {path}, since {} names it too", keeper.name())));
@@ -52,7 +52,7 @@ fn obstacle(ctx: &Context, target: &Target, path: &str) -> Ask<Option<Decision>>
         Some((field, _)) => return Ok(blocked(format!("{name} may restore from the savepoint, which is its {field}"))),
         None => {}
     }
-    if let Some(borrower) = ctx.facts.neighbours()?.borrower(path) {
+    if let Some(borrower) = ctx.facts.borrower(path)? {
         return Ok(blocked(format!("{borrower} starts from the savepoint")));
     }
     match target.presence()? {

@@ -57,7 +57,7 @@ pub fn trim_legacy<S: Spec>(seen: &Observed<S>) -> Ask<Proposal> {
         if is_newest || !is_surplus(seen, Kind::Savepoint, newer + resources.len(), time) {
             continue;
         }
-        let mut with_resource = ctx.facts.snapshots()?.unwrap_or_default().iter().filter_map(|it| Resource(it).path());
+        let mut with_resource = ctx.facts.snapshots_at(location)?.iter().filter_map(|it| Resource(it).path());
         let keeps_files = with_resource.any(|known| savepoint_path::is_same(known, location))
             || may_be_claimed(ctx.config(), *format_type)
             || location.is_empty()
@@ -131,5 +131,5 @@ fn is_needed<S: Spec>(seen: &Observed<S>, savepoint: &str) -> Ask<bool> {
     let (ctx, job) = (seen.ctx, seen.job);
     let named = restore_paths(ctx.specs.desired.spec.job(), Some(&job.status), &job.progress, ctx.config());
     Ok(named.into_iter().any(|(_, named)| savepoint_path::is_same(named, savepoint))
-        || ctx.facts.neighbours()?.borrower(savepoint).is_some())
+        || ctx.facts.borrower(savepoint)?.is_some())
 }
