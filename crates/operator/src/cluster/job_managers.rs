@@ -5,13 +5,12 @@ use std::net::SocketAddr;
 use k8s_openapi::api::core::v1::{Pod, Service};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
-use kube::api::ListParams;
 use kube::core::Selector;
 use weir_core::render::names;
 use weir_flink::{JobManagerPod, Rest};
-use weir_plan::{Endpoint, Fault};
+use weir_plan::{Endpoint, Fault, Source};
 
-use super::{Live, Namespaced, fault};
+use super::{Live, Namespaced, fault, selecting};
 use crate::controller::aside;
 
 impl<K: Namespaced> Live<'_, K> {
@@ -20,8 +19,12 @@ impl<K: Namespaced> Live<'_, K> {
         let service = self.api::<Service>().get_opt(&names::rest_service(&endpoint.cluster)).await.map_err(fault)?;
         let pods = match service.and_then(backend) {
             Some((selector, port)) => {
-                let pods = self.api::<Pod>().list(&ListParams::default().labels_from(&selector)).await;
-                candidates(&pods.map_err(fault)?.items, port)
+                let (api, selector) = (self.api::<Pod>(), selector.to_string());
+                // Nearly every cluster has one, and then no address is needed.
+                match api.list(&selecting(&selector, Source::Cache)).await.map_err(fault)?.items.len() {
+                    1 => Vec::new(),
+                    _ => candidates(&api.list(&selecting(&selector, Source::Live)).await.map_err(fault)?.items, port),
+                }
             }
             None => Vec::new(),
         };
