@@ -17,12 +17,12 @@ traces folder:
     mkdir "$1"
     WEIR_TRACES=$(realpath "$1") cargo test --workspace --test sim
 
-# Run a benchmark: `just bench fleet`, `session`, `stress`, `webhook`, `upgrade` or `autoscaler`
+# Run a benchmark: `just bench fleet`, `launch`, `session`, `stress`, `webhook`, `upgrade` or `autoscaler`
 bench name *args:
     #!/usr/bin/env bash
     set -euo pipefail
     case $1 in
-      fleet | session | stress | webhook) exec envtest/run --release bench "$@" ;;
+      fleet | launch | session | stress | webhook) exec envtest/run --release bench "$@" ;;
       upgrade) exec e2e/run --release bench::upgrade "${@:2}" ;;
     esac
     cargo build --quiet --workspace --example "$1"

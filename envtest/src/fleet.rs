@@ -14,13 +14,11 @@ use tokio::task::JoinSet;
 
 use crate::kubernetes::{Change, follow};
 use crate::test_env::flink_kind;
-use crate::{ClusterId, NAMESPACE, Progress, TestEnv, wait_up_to};
+use crate::{Progress, TestEnv, wait_up_to};
 
 const KIND: &str = "FlinkDeployment";
 /// How many creations or deletions are under way at once.
 const AT_ONCE: usize = 8;
-/// Each job has two pods, and Kubernetes itself is tested with at most 3,000 in a namespace.
-const IN_A_NAMESPACE: usize = 1000;
 
 /// What a FlinkDeployment's status says.
 #[derive(Clone, Debug, Default)]
@@ -77,14 +75,6 @@ impl Fleet {
         format!("job-{number}")
     }
 
-    pub fn id(number: usize) -> ClusterId {
-        let namespace = match number / IN_A_NAMESPACE {
-            0 => NAMESPACE.into(),
-            thousand => format!("fleet-{thousand}"),
-        };
-        ClusterId { namespace, name: Self::name(number) }
-    }
-
     /// A stateless job in native mode that takes checkpoints, with a small pod template.
     pub fn manifest(name: &str) -> Value {
         json!({
@@ -134,26 +124,52 @@ impl Fleet {
         })
     }
 
-    /// A namespace is created with its first member, so lower numbers must come first.
     pub async fn create(&self, env: &TestEnv, members: Range<usize>) -> Result<()> {
-        for first in members.clone().filter(|number| *number > 0 && number % IN_A_NAMESPACE == 0) {
-            env.control.kubectl(&["create", "namespace", &Self::id(first).namespace]).await?;
-        }
-        let create = async |number| {
-            let ClusterId { namespace, name } = Self::id(number);
-            let mut manifest = Self::manifest(&name);
-            manifest["metadata"]["namespace"] = namespace.into();
-            env.create(manifest).await.map(drop)
-        };
+        let create = async |number| env.create(Self::manifest(&Self::name(number))).await.map(drop);
         stream::iter(members).map(create).buffer_unordered(AT_ONCE).try_collect().await
+    }
+
+    /// Gives each job the savepoints of so many upgrades, as the operator would have left them.
+    pub async fn add_savepoints(&self, env: &TestEnv, members: Range<usize>, each: usize) -> Result<()> {
+        let add = async |(number, age)| {
+            let job = Self::name(number);
+            let labels = json!({
+                "snapshot.type": "SAVEPOINT", "snapshot.trigger-type": "UPGRADE", "snapshot.state": "COMPLETED",
+                "job-reference.kind": KIND, "job-reference.name": job,
+            });
+            let finalizer = "flinkstatesnapshots.flink.apache.org/finalizer";
+            let snapshot = json!({
+                "apiVersion": "flink.apache.org/v1beta1",
+                "kind": "FlinkStateSnapshot",
+                "metadata": { "name": format!("{job}-savepoint-{age}"), "labels": labels, "finalizers": [finalizer] },
+                "spec": {
+                    "jobReference": { "kind": KIND, "name": job },
+                    "savepoint": { "alreadyExists": true, "path": format!("file:///state/savepoints/{job}-{age}") },
+                },
+            });
+            env.create(snapshot).await.map(drop)
+        };
+        let all = members.clone().flat_map(|number| (0..each).map(move |age| (number, age)));
+        stream::iter(all).map(add).buffer_unordered(AT_ONCE).try_collect::<()>().await?;
+        // They are reconciled in the order of their creation.
+        let last = format!("{}-savepoint-{}", Self::name(members.end - 1), each - 1);
+        wait_up_to(Duration::from_secs(75 + members.len() as u64), "the savepoints completed", async || {
+            let state = env.api("FlinkStateSnapshot").get(&last).await?.data["status"]["state"].take();
+            Ok(Progress::when(state == "COMPLETED", state.to_string()))
+        })
+        .await
+    }
+
+    /// Upgrades a job with a savepoint, and returns once it is stable again.
+    pub async fn upgrade(&self, env: &TestEnv, number: usize) -> Result<()> {
+        let edit = json!({ "restartNonce": fastrand::u32(..), "job": { "upgradeMode": "savepoint" } });
+        let generation = env.edit(KIND, Self::name(number), edit).await?;
+        self.moment(number, "to be upgraded", |it| it.generation >= generation && it.is_stable()).await.map(drop)
     }
 
     /// Returns once they are gone.
     pub async fn delete(&self, env: &TestEnv, members: Range<usize>) -> Result<()> {
-        let delete = async |number| {
-            let ClusterId { namespace, name } = Self::id(number);
-            env.api_in(&namespace, KIND).delete(&name, &Default::default()).await.map(drop)
-        };
+        let delete = async |number| env.api(KIND).delete(&Self::name(number), &Default::default()).await.map(drop);
         stream::iter(members.clone()).map(delete).buffer_unordered(AT_ONCE).try_collect::<()>().await?;
         self.all(members, "gone", |seen| seen.is_none()).await
     }
@@ -162,7 +178,7 @@ impl Fleet {
     pub async fn edit(&self, env: &TestEnv, number: usize) -> Result<i64> {
         let generation = self.seen.borrow().get(&Self::name(number)).map_or(0, |seen| seen.generation);
         let setting = json!({ "kubernetes.operator.deployment.readiness.timeout": format!("{} s", 600 + generation) });
-        env.edit(KIND, Self::id(number), json!({ "flinkConfiguration": setting })).await
+        env.edit(KIND, Self::name(number), json!({ "flinkConfiguration": setting })).await
     }
 
     pub async fn stable(&self, members: Range<usize>) -> Result<()> {

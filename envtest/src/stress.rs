@@ -97,7 +97,7 @@ impl<'a> Rig<'a> {
 
     /// Whatever the case, the operator lives on, touches none of the fleet's jobs, and can then run a new one.
     pub async fn endure(&mut self, case: Case) -> Result<()> {
-        let history = |rig: &Self| Vec::from_iter(rig.members.iter().map(|it| rig.env.flink.acts(Fleet::id(*it))));
+        let history = |rig: &Self| Vec::from_iter(rig.members.iter().map(|it| rig.env.flink.acts(Fleet::name(*it))));
         let before = history(self);
         match case {
             Case::Hang => self.bad_job_managers(Behaviour::Hang).await,
@@ -122,7 +122,7 @@ impl<'a> Rig<'a> {
     async fn bad_job_managers(&mut self, behaviour: Behaviour) -> Result<()> {
         let (bad, sound): (Vec<usize>, Vec<usize>) = self.members.iter().partition(|member| *member % 10 == 0);
         let before = self.service(&sound).await?;
-        let make = |behaviour| bad.iter().for_each(|member| self.env.flink.behave(Fleet::id(*member), behaviour));
+        let make = |behaviour| bad.iter().for_each(|member| self.env.flink.behave(Fleet::name(*member), behaviour));
         make(behaviour);
         let during = async {
             self.polls(&bad, 1).await?;

@@ -86,7 +86,7 @@ impl TestEnv {
         self.api_in(NAMESPACE, kind)
     }
 
-    pub(crate) fn api_in(&self, namespace: &str, kind: &str) -> Api<DynamicObject> {
+    fn api_in(&self, namespace: &str, kind: &str) -> Api<DynamicObject> {
         Api::namespaced_with(self.control.client(), namespace, &flink_kind(kind))
     }
 

@@ -4,30 +4,36 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::sleep;
 use weir_envtest::{Fleet, JobState, Operator, TestEnv, say};
 
 use super::Subject;
-use crate::figures::{Delays, breakdown, longest_between, longest_gap, row, sample, tally, time_edits};
+use super::phases::{Phases, cpu};
+use crate::figures::{Delays, breakdown, row, sample, tally, time_edits};
 
 const EDITS: usize = 40;
+const UPGRADES_AT_ONCE: usize = 20;
 const ACCIDENTS: usize = 10;
 /// For what an operator does just after it reports healthy.
 const AFTER_START: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Seconds from when all jobs are stable until the idle figures are taken
-    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
-    settle: u64,
+    #[command(flatten)]
+    phases: Phases,
 
-    /// Seconds that the idle figures cover
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    idle: u64,
+    /// How many savepoints each job is then given, before the idle figures are taken again
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    savepoints: usize,
 
-    /// Seconds that a new job's pod takes to appear
-    #[arg(long, value_name = "SECONDS", default_value_t = 20)]
-    pod_delay: u64,
+    /// How many jobs are then upgraded
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    upgrades: usize,
+
+    /// Another operator, to take the idle jobs over for a comparison
+    #[arg(long, value_name = "PROGRAM")]
+    beside: Option<String>,
 
     /// Stay idle for a profiler, repeating the idle figures until interrupted
     #[arg(long)]
@@ -54,20 +60,33 @@ impl Options {
         row("Memory with no jobs", format_args!("{:.1} MiB", operator.process.usage()?.resident_mib));
 
         let fleet = Fleet::watch(env);
-        env.workloads.delay_pods(Duration::from_secs(self.pod_delay));
-        self.launch(env, &mut operator, &fleet, members.len()).await?;
+        self.phases.launch(env, &mut operator, &fleet, members.len()).await?;
         let happenings = env.flink.happenings();
-        self.idle(env, &mut operator, &members).await?;
+        self.phases.idle(env, &mut operator, &members).await?;
         if self.hold {
             loop {
-                self.idle(env, &mut operator, &members).await?;
+                self.phases.idle(env, &mut operator, &members).await?;
             }
+        }
+
+        if self.beside.is_some() {
+            operator = self.compare(env, operator, &members).await?;
         }
 
         let edits = time_edits(env, &fleet, sample(&members, EDITS)).await?;
         row("An edit is seen", edits.seen);
         row("    of which the API server storing it", edits.stored);
         ensure!(env.flink.happenings() == happenings, "a job was restarted while idle, or by an edit that needs none");
+        if self.savepoints > 0 {
+            println!("\nWith {} savepoints each", self.savepoints);
+            fleet.add_savepoints(env, 0..members.len(), self.savepoints).await?;
+        }
+        if self.upgrades > 0 {
+            self.upgrades(env, &mut operator, &fleet, &members).await?;
+        } else if self.savepoints > 0 {
+            self.phases.settle().await;
+            self.phases.idle(env, &mut operator, &members).await?;
+        }
 
         let (failing, losing) = members.split_at(members.len() / 2);
         let accidents = ACCIDENTS.min(failing.len());
@@ -77,61 +96,53 @@ impl Options {
 
         operator.restart().await?;
         row("Start until healthy, with the jobs there", format_args!("{:.2} s", operator.startup.as_secs_f64()));
-        sleep(Duration::from_secs(self.settle)).await;
+        self.phases.settle().await;
         row("    Memory at its peak since", format_args!("{:.1} MiB", operator.process.usage()?.peak_mib));
         Ok(())
     }
 
-    async fn launch(&self, env: &mut TestEnv, operator: &mut Operator, fleet: &Fleet, jobs: usize) -> Result<()> {
-        env.control.take_calls()?;
-        let mut cpu =
-            |env: &mut TestEnv| anyhow::Ok([operator.process.usage()?.cpu, env.control.api_server.usage()?.cpu]);
-        let (start, before) = (Instant::now(), cpu(env)?);
-        fleet.create(env, 0..jobs).await?;
-        fleet.stable(0..jobs).await?;
-        let (took, after) = (start.elapsed(), cpu(env)?);
-        row(format_args!("{jobs} new jobs until all are stable"), format_args!("{:.1} s", took.as_secs_f64()));
-        row("    CPU of the operator", format_args!("{:.1} s", (after[0] - before[0]).as_secs_f64()));
-        row("    CPU of the API server", format_args!("{:.1} s", (after[1] - before[1]).as_secs_f64()));
-        let gap = longest_between(&env.flink.take_traffic().polls);
-        row("    Longest between two polls of a job meanwhile", format_args!("{:.1} s", gap.as_secs_f64()));
-        let starts = env.flink.starts().len();
-        ensure!(starts == jobs, "{jobs} jobs were started {starts} times");
-
-        // With the settling time, so that writes which trail the status count too.
-        sleep(Duration::from_secs(self.settle)).await;
-        let calls = env.control.take_calls()?;
-        breakdown("API writes per new job", tally(calls.iter().filter(|call| call.is_write())), jobs as f64);
-        breakdown("API reads per new job", tally(calls.iter().filter(|call| !call.is_write())), jobs as f64);
-        Ok(())
+    /// Both start on the same jobs, so neither has launched them.
+    async fn compare(&self, env: &mut TestEnv, mut ours: Operator, members: &[usize]) -> Result<Operator> {
+        let mut idle = Vec::new();
+        for (title, command) in [("The other operator", self.beside.as_ref()), ("This one again", None)] {
+            println!("\n{title}");
+            ours.process.kill();
+            ours = self.subject.start_as(env, command.map(String::as_str), &[]).await?;
+            row("Start until healthy, with the jobs there", format_args!("{:.2} s", ours.startup.as_secs_f64()));
+            self.phases.settle().await;
+            idle.push(self.phases.idle(env, &mut ours, members).await?);
+        }
+        idle[1].compare(&idle[0]);
+        Ok(ours)
     }
 
-    async fn idle(&self, env: &mut TestEnv, operator: &mut Operator, members: &[usize]) -> Result<()> {
-        env.control.take_calls()?;
-        let before = operator.process.usage()?;
-        env.flink.take_traffic();
-        let start = Instant::now();
-        sleep(Duration::from_secs(self.idle)).await;
-        let (traffic, end, after) = (env.flink.take_traffic(), Instant::now(), operator.process.usage()?);
+    async fn upgrades(
+        &self,
+        env: &mut TestEnv,
+        operator: &mut Operator,
+        fleet: &Fleet,
+        members: &[usize],
+    ) -> Result<()> {
+        env.workloads.delay_pods(Duration::ZERO);
+        env.control.collect_garbage()?;
+        // This one waits until the collector has read everything.
+        fleet.upgrade(env, members[0]).await?;
+        self.phases.settle().await;
+        let idle = self.phases.idle(env, operator, members).await?;
 
-        let (minutes, jobs) = ((end - start).as_secs_f64() / 60.0, members.len());
-        let cpu = (after.cpu - before.cpu).as_secs_f64() / minutes;
-        row(format_args!("Memory with {jobs} idle jobs"), format_args!("{:.1} MiB", after.resident_mib));
-        row("CPU a minute, idle", format_args!("{cpu:.2} s, or {:.2} ms a job", cpu * 1000.0 / jobs as f64));
-        breakdown("API calls a minute, idle", tally(&env.control.take_calls()?), minutes);
-        breakdown("REST calls a minute, idle", traffic.calls, minutes);
-        row("New REST connections a minute, idle", format_args!("{:.0}", traffic.new_connections as f64 / minutes));
-        row("Open sockets, idle", after.sockets);
-
-        let mut seconds = vec![0; self.idle as usize];
-        for (_, time) in &traffic.polls {
-            seconds.get_mut((*time - start).as_secs() as usize).into_iter().for_each(|polls| *polls += 1);
+        let (start, before, count) = (Instant::now(), cpu(env, operator)?, self.upgrades.min(members.len()));
+        let all = stream::iter(sample(members, count)).map(|member| fleet.upgrade(env, member));
+        all.buffer_unordered(UPGRADES_AT_ONCE).try_collect::<()>().await?;
+        let (minutes, after) = (start.elapsed().as_secs_f64() / 60.0, cpu(env, operator)?);
+        row(
+            format_args!("{count} savepoint upgrades, {UPGRADES_AT_ONCE} at a time"),
+            format_args!("{:.1?}", start.elapsed()),
+        );
+        for (it, who) in ["operator", "API server"].into_iter().enumerate() {
+            let each = (after[it] - before[it] - idle.cpu[it] * minutes) / count as f64;
+            row(format_args!("    CPU of the {who} for each, beyond idling"), format_args!("{:.1} ms", each * 1000.0));
         }
-        seconds.sort();
-        let [least, median, most] = [0, seconds.len() / 2, seconds.len() - 1].map(|index| seconds[index]);
-        row("Polls in a second", format_args!("least {least}, median {median}, most {most}"));
-        let gap = longest_gap(&traffic.polls, members, start, end);
-        row("Longest that a job went unpolled", format_args!("{:.1} s", gap.as_secs_f64()));
+        breakdown("API calls per upgrade", tally(&env.control.take_calls()?), count as f64);
         Ok(())
     }
 }
@@ -139,7 +150,7 @@ impl Options {
 async fn failures(env: &TestEnv, fleet: &Fleet, members: impl Iterator<Item = usize>) -> Result<Delays> {
     let fail = async |member| {
         let failed = Instant::now();
-        env.flink.set_state(Fleet::id(member), JobState::Failed)?;
+        env.flink.set_state(Fleet::name(member), JobState::Failed)?;
         anyhow::Ok(fleet.moment(member, "to show its failure", |seen| seen.job == "FAILED").await? - failed)
     };
     Ok(Delays::of(try_join_all(members.map(fail)).await?))
@@ -148,9 +159,9 @@ async fn failures(env: &TestEnv, fleet: &Fleet, members: impl Iterator<Item = us
 async fn lost_pods(env: &TestEnv, fleet: &Fleet, members: impl Iterator<Item = usize>) -> Result<Delays> {
     let mut delays = Vec::new();
     for member in members {
-        env.workloads.hold(Fleet::id(member));
+        env.workloads.hold(Fleet::name(member));
         let lost = Instant::now();
-        env.workloads.lose_pods(Fleet::id(member)).await?;
+        env.workloads.lose_pods(Fleet::name(member)).await?;
         delays.push(fleet.moment(member, "to show its loss", |seen| seen.job_manager != "READY").await? - lost);
     }
     Ok(Delays::of(delays))

@@ -1,6 +1,8 @@
 //! The benchmarks' command line.
 
 mod fleet;
+mod launch;
+mod phases;
 mod session;
 mod stress;
 mod webhook;
@@ -16,6 +18,8 @@ use weir_envtest::{Operator, Setup, TestEnv, beside_this_program};
 enum Benchmark {
     /// Measures an operator that runs many jobs
     Fleet(fleet::Options),
+    /// Compares what launching many jobs costs the API server
+    Launch(launch::Options),
     /// Measures an operator with many jobs on one session cluster
     Session(session::Options),
     /// Checks that an operator with many jobs withstands trouble
@@ -41,10 +45,23 @@ struct Subject {
 
 impl Subject {
     async fn start(&self, env: &TestEnv, more_settings: &[&str]) -> Result<Operator> {
-        let weir = [beside_this_program("weir-operator")?];
-        let settings: Vec<_> = more_settings.iter().copied().chain(self.settings.iter().map(String::as_str)).collect();
-        Operator::start(env, if self.operator.is_empty() { &weir } else { &self.operator }, &settings).await
+        self.start_as(env, None, more_settings).await
     }
+
+    /// With a `program`, that runs in the subject's place.
+    async fn start_as(&self, env: &TestEnv, program: Option<&str>, more_settings: &[&str]) -> Result<Operator> {
+        let words = match program {
+            Some(program) => vec![program.into()],
+            None if self.operator.is_empty() => vec![beside_this_program("weir-operator")?],
+            None => self.operator.clone(),
+        };
+        let settings: Vec<_> = more_settings.iter().copied().chain(self.settings.iter().map(String::as_str)).collect();
+        Operator::start(env, &words, &settings).await
+    }
+}
+
+fn without_collector<T>(name: &str, steps: impl AsyncFnOnce(&mut TestEnv) -> Result<T>) -> Result<T> {
+    TestEnv::run(name, Setup { collect_garbage: false, ..Default::default() }, steps)
 }
 
 pub fn run() -> ExitCode {
@@ -52,12 +69,12 @@ pub fn run() -> ExitCode {
     if std::env::current_exe().is_ok_and(|path| path.parent().is_some_and(|folder| folder.ends_with("debug"))) {
         eprintln!("This is a dev build, so its figures say little; `just bench` measures a release build.");
     }
-    let bare = Setup { collect_garbage: false, ..Default::default() };
     let outcome = match benchmark {
-        Benchmark::Fleet(options) => TestEnv::run("fleet", bare, async |env| options.run(env).await),
-        Benchmark::Session(options) => TestEnv::run("session", bare, async |env| options.run(env).await),
+        Benchmark::Fleet(options) => without_collector("fleet", async |env| options.run(env).await),
+        Benchmark::Launch(options) => options.run(),
+        Benchmark::Session(options) => without_collector("session", async |env| options.run(env).await),
         Benchmark::Stress(options) => TestEnv::run("stress", Setup::default(), async |env| options.run(env).await),
-        Benchmark::Webhook(options) => TestEnv::run("webhook", bare, async |env| options.run(env).await),
+        Benchmark::Webhook(options) => without_collector("webhook", async |env| options.run(env).await),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -13,6 +13,7 @@ use weir_envtest::{NAMESPACE, Process, TestEnv, beside_this_program, repository,
 use crate::figures::row;
 
 const MANIFEST: &str = "crates/webhook/tests/data/field/09-autoscaler-overrides.yaml";
+const ROUNDS: usize = 3;
 const ADDRESS: &str = "127.0.0.1:9443";
 
 #[derive(clap::Args)]
@@ -24,6 +25,10 @@ pub struct Options {
     /// A line to add to the chart's configuration
     #[arg(long = "set", value_name = "KEY: VALUE")]
     settings: Vec<String>,
+
+    /// Another build of weir-webhook, to take turns with for a comparison
+    #[arg(long, value_name = "PROGRAM")]
+    beside: Option<String>,
 
     /// Run this in place of weir-webhook. It gets KUBECONFIG, FLINK_CONF_DIR and the PEM files TLS_CERT and TLS_KEY, and
     /// must serve /validate on port 9443
@@ -45,9 +50,22 @@ struct Load {
 
 impl Options {
     pub async fn run(&self, env: &mut TestEnv) -> Result<()> {
+        let ours = beside_this_program("weir-webhook")?;
+        let Some(other) = &self.beside else { return self.measure(env, &ours).await.map(drop) };
+        let mut ratios = Vec::new();
+        for _ in 0..ROUNDS {
+            ratios.push(self.measure(env, &ours).await? / self.measure(env, other).await?);
+        }
+        ratios.sort_by(f64::total_cmp);
+        row("CPU a review, against the other's", format_args!("median {:.2} of {ratios:.2?}", ratios[ROUNDS / 2]));
+        Ok(())
+    }
+
+    /// Returns the microseconds of CPU for a review.
+    async fn measure(&self, env: &TestEnv, program: &str) -> Result<f64> {
         let [certificate, key] = env.control.certificate().map(|path| path.display().to_string());
-        let weir = beside_this_program("weir-webhook")?;
-        let weir = [weir, "--no-register".into(), format!("--tls-cert={certificate}"), format!("--tls-key={key}")];
+        let weir =
+            [program.into(), "--no-register".into(), format!("--tls-cert={certificate}"), format!("--tls-key={key}")];
         let settings: Vec<_> = self.settings.iter().map(String::as_str).collect();
         let mut command = env.pod_command(if self.webhook.is_empty() { &weir } else { &self.webhook }, &settings)?;
         command.env("TLS_CERT", certificate).env("TLS_KEY", key);
@@ -69,9 +87,10 @@ impl Options {
         row("Size of the review", format_args!("{} bytes", review.len()));
         row("Reviews a second", format_args!("{:.0}", load.reviews / load.micros * 1e6));
         row("Latency", format_args!("median {:.2} ms, p99 {:.2} ms", load.median / 1e3, load.p99 / 1e3));
-        row("CPU a review", format_args!("{:.0} µs", (after.cpu - before.cpu).as_micros() as f64 / load.reviews));
+        let micros = (after.cpu - before.cpu).as_micros() as f64 / load.reviews;
+        row("CPU a review", format_args!("{micros:.0} µs"));
         row("Memory", format_args!("{:.1} MiB, at its peak {:.1} MiB", after.resident_mib, after.peak_mib));
-        Ok(())
+        Ok(micros)
     }
 
     async fn load(&self, review: &Path, reads_replies: bool) -> Result<Load> {

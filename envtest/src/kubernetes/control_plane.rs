@@ -49,21 +49,24 @@ const COLLECTOR: &[&str] = &[
 pub struct ControlPlane {
     client: Client,
     audit: Audit,
-    _collector: Option<Process>,
+    collector: Option<Process>,
     pub api_server: Process,
     _etcd: Process,
     folder: TempDir,
+    logs: PathBuf,
+}
+
+fn start(program: &str, flags: &[&str], folder: &Path, logs: &Path) -> Result<Process> {
+    let mut command = Command::new(program);
+    command.args(flags).current_dir(folder);
+    Process::start(command, logs.join(format!("{program}.log")))
 }
 
 impl ControlPlane {
     pub(crate) async fn start(setup: &Setup, logs: &Path) -> Result<Self> {
         let folder = TempDir::new_in(enclosure()?)?;
         let path = folder.path().to_owned();
-        let start = |program: &str, flags: &[&str]| {
-            let mut command = Command::new(program);
-            command.args(flags).current_dir(&path);
-            Process::start(command, logs.join(format!("{program}.log")))
-        };
+        let start = |program, flags: &[&str]| start(program, flags, &path, logs);
         credentials::write(&path)?;
         let mut config =
             Config::from_custom_kubeconfig(Kubeconfig::read_from(path.join(ADMIN))?, &Default::default()).await?;
@@ -73,7 +76,8 @@ impl ControlPlane {
             audit: Audit::new(&path)?,
             _etcd: start("etcd", ETCD)?,
             api_server: start("kube-apiserver", &[API_SERVER, &Audit::FLAGS].concat())?,
-            _collector: None,
+            collector: None,
+            logs: logs.into(),
             folder,
         };
         control.ready().await?;
@@ -81,8 +85,16 @@ impl ControlPlane {
         control.kubectl(&["create", "clusterrolebinding", OPERATOR, "--clusterrole=cluster-admin", &user]).await?;
         control.install_crds(&setup.crds).await?;
         // After the CRDs, since it looks for new kinds only every 30 s.
-        control._collector = setup.collect_garbage.then(|| start("kube-controller-manager", COLLECTOR)).transpose()?;
+        if setup.collect_garbage {
+            control.collect_garbage()?;
+        }
         Ok(control)
+    }
+
+    /// Starts Kubernetes' garbage collector.
+    pub fn collect_garbage(&mut self) -> Result<()> {
+        self.collector = Some(start("kube-controller-manager", COLLECTOR, self.folder.path(), &self.logs)?);
+        Ok(())
     }
 
     async fn ready(&mut self) -> Result<()> {

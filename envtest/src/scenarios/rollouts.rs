@@ -54,7 +54,7 @@ async fn most_down_during(env: &TestEnv, steps: impl Future<Output = Result<()>>
 async fn commit(env: &TestEnv, fleet: &Fleet, spec: Value) -> Result<()> {
     let mut generation = 0;
     for number in 0..JOBS {
-        generation = env.edit(KIND, Fleet::id(number), spec.clone()).await?;
+        generation = env.edit(KIND, Fleet::name(number), spec.clone()).await?;
     }
     fleet.all(0..JOBS, "edited", |seen| seen.is_some_and(|seen| seen.generation == generation)).await
 }
@@ -101,7 +101,7 @@ async fn good_change(env: &TestEnv, fleet: &Fleet, first: &mut Operator) -> Resu
 async fn bad_change(env: &TestEnv, fleet: &Fleet, operator: &Operator) -> Result<()> {
     let build = |image: &str, timeout: Option<&str>| json!({ "image": image, "flinkConfiguration": { "kubernetes.operator.deployment.readiness.timeout": timeout } });
     // No new JobManager starts, as with a broken image.
-    (0..JOBS).for_each(|number| env.workloads.hold(Fleet::id(number)));
+    (0..JOBS).for_each(|number| env.workloads.hold(Fleet::name(number)));
     commit(env, fleet, build("flink:bad", Some("10 s"))).await?;
     wait_for("every job halted or down", async || {
         let reasons = "-o=jsonpath={.items[*].status.conditions[?(@.type==\"Stalled\")].reason}";
@@ -117,7 +117,7 @@ async fn bad_change(env: &TestEnv, fleet: &Fleet, operator: &Operator) -> Result
     say(format_args!("the rollout has halted with {down:?} down"));
 
     commit(env, fleet, build("flink:good", None)).await?;
-    (0..JOBS).for_each(|number| env.workloads.release(Fleet::id(number)));
+    (0..JOBS).for_each(|number| env.workloads.release(Fleet::name(number)));
     fleet.stable(0..JOBS).await?;
     let again: Vec<_> = env.flink.starts().split_off(2 * JOBS).into_iter().map(|start| start.cluster.name).collect();
     ensure!(
