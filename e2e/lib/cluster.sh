@@ -41,6 +41,14 @@ weir_image() {
   echo "weir-e2e/$1:$2"
 }
 
+# previous_image TARGET FOLDER: prints a tag, for the program in the folder that release/previous printed.
+previous_image() {
+  local base
+  base=$(host_libraries previous "$2"/weir-{operator,webhook})
+  build_weir_image "$1" "weir-e2e/$1:previous" --build-context "binaries=$2" --build-arg "BASE_IMAGE=$base"
+  echo "weir-e2e/$1:previous"
+}
+
 # install_weir PROFILE VALUE...: each VALUE is as for `helm --set`.
 install_weir() {
   local target values=("${@:2}")
@@ -57,7 +65,7 @@ install_weir() {
   quietly helm package "$REPO/charts/weir" --destination "$STATE/chart"
   # The annotation replaces the pods when an image changes under its tag.
   quietly cluster_run helm upgrade --install weir "$STATE"/chart/weir-*.tgz --namespace weir --wait --timeout 3m \
-    --set image.tag=dev "${values[@]/#/--set=}" --set-string "operatorPod.annotations.build=$(fingerprint "$STATE"/loaded-weir-*)"
+    --set image.tag=dev "${values[@]/#/--set=}" --set-string "operatorPod.annotations.build=$(fingerprint "$STATE"/loaded-weir-*:dev)"
   # The webhook's Service can lag its pod, and meanwhile everything is admitted.
   await 30 refuses_a_mistake
   quietly cluster_run kubectl apply --dry-run=server --filename "$REPO/examples"

@@ -11,6 +11,9 @@ TOOLS=$WEIR_E2E_HOME/tools
 STATE=$WEIR_E2E_HOME/state
 # shellcheck disable=SC2034 # The scripts use it.
 TARGET=${CARGO_TARGET_DIR:-$REPO/target}
+# The last release, which every later build must be able to replace.
+# shellcheck disable=SC2034
+RELEASED=6acebab
 
 # Everything started from here sees the test cluster alone, never the user's own context.
 export KUBECONFIG=$STATE/kubeconfig
@@ -37,6 +40,10 @@ await() {
 quietly() {
   local output
   output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+need_commit() {
+  git -C "$REPO" cat-file -e "$1^{commit}" 2>/dev/null || die "this clone lacks the commit $1; run: git fetch --unshallow"
 }
 
 # usage: prints the comment at the top of the script, and exits.

@@ -28,7 +28,7 @@ pub use expectations::MAIN_CONTAINER;
 pub use handle::Handle;
 pub use manifest::{Flink, JAR, Manifest};
 pub use namespace::{Kind, Namespace};
-pub use operator::Operator;
+pub use operator::{CHART, Operator};
 pub use pair::Pair;
 pub use probe::{Probe, Verdict};
 pub use programs::{command, exec, signal, try_command};

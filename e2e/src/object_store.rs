@@ -32,6 +32,18 @@ pub async fn submit<'a>(namespace: &'a Namespace, name: &str) -> Result<SessionJ
 
 /// Runs `steps` with an S3 server that the operator may read. They end by deleting everything, and nothing may stick.
 pub async fn with_object_store(namespace: &Namespace, steps: impl AsyncFnOnce() -> Result<()>) -> Result<()> {
+    Operator::new(namespace)
+        .with_settings(&start(namespace).await?, async || {
+            steps().await?;
+            namespace.api::<Pod>().delete(STORE, &DeleteParams::default()).await?;
+            namespace.api::<Service>().delete(STORE, &DeleteParams::default()).await?;
+            namespace.emptied().await
+        })
+        .await
+}
+
+/// Starts the server, and returns the settings with which an operator reads it.
+pub async fn start(namespace: &Namespace) -> Result<[String; 4]> {
     let metadata = json!({ "name": STORE, "labels": { "app": STORE } });
     let ports: Vec<Value> =
         [("s3", 8333), ("files", 8888)].map(|(name, port)| json!({ "name": name, "port": port })).into();
@@ -52,20 +64,12 @@ pub async fn with_object_store(namespace: &Namespace, steps: impl AsyncFnOnce() 
     });
     namespace.create::<Pod>(json!({ "metadata": metadata, "spec": pod })).await?;
 
-    let settings = [
+    Ok([
         "kubernetes.operator.user.artifacts.allowed-schemes: s3".into(),
         format!("s3.endpoint: http://{STORE}.{}:8333", namespace.name),
         format!("s3.access-key: {KEY}"),
         format!("s3.secret-key: {SECRET}"),
-    ];
-    Operator::new(namespace)
-        .with_settings(&settings, async || {
-            steps().await?;
-            namespace.api::<Pod>().delete(STORE, &DeleteParams::default()).await?;
-            namespace.api::<Service>().delete(STORE, &DeleteParams::default()).await?;
-            namespace.emptied().await
-        })
-        .await
+    ])
 }
 
 /// Copies the test job from the cluster's image into the bucket.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::{Flink, Namespace, Progress, command, say, signal, wait_for};
 
 const NAME: &str = "weir-operator";
-pub(crate) const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../charts/weir");
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../charts/weir");
 const SIDECAR: &str = "shell";
 const WEBHOOK: &str = "weir-webhook";
 /// The exit code of a process that got SIGKILL.

@@ -19,6 +19,7 @@ mod matrix;
 mod nodes;
 mod plugin;
 mod preflight;
+mod previous;
 mod recipes;
 mod recovery;
 mod repairs;
@@ -79,6 +80,7 @@ pub fn all() -> Vec<weir_e2e::Scenario> {
         tls::scenarios(),
         crash::scenarios(),
         leadership::scenarios(),
+        previous::scenarios(),
         nodes::scenarios(),
         matrix::scenarios(),
     ]
