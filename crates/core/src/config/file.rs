@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
+use super::flink_config::FLAT_BUDGET;
 use super::{FlinkConfig, format_list, settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,11 +109,17 @@ fn parse_yaml(text: &str) -> Result<FlinkConfig, FileError> {
     let maps = yaml_documents::<Option<BTreeMap<String, Spanned<Value>>>>(text)?;
     let mut entries: Vec<_> = maps.into_iter().flatten().flatten().collect();
     entries.sort_by_key(|(_, value)| (value.referenced.line(), value.referenced.column()));
-    let mut config = FlinkConfig::default();
+    let (mut config, mut room) = (FlinkConfig::default(), FLAT_BUDGET);
     for (key, value) in entries {
+        let line = value.referenced.line();
         let mut entry = Map::from_iter([(key, value.value)]);
         prepare(&mut entry);
-        entry.iter().for_each(|(key, value)| config.flatten(key, value));
+        for (key, value) in &entry {
+            room = config.flatten_within(room, key, value).ok_or_else(|| FileError {
+                line,
+                problem: "this is too large once it is flattened; nest it less deeply, or shorten it".into(),
+            })?;
+        }
     }
     Ok(config)
 }

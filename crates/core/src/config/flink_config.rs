@@ -16,6 +16,11 @@ static SPELLINGS: LazyLock<HashMap<&str, &[&str]>> = LazyLock::new(|| {
     all.filter(|names| names.len() > 1).flat_map(|names| names.iter().map(move |name| (*name, names))).collect()
 });
 
+/// The most [`flat_bytes`] that a valid configuration has: four times what a ConfigMap holds.
+pub(crate) const MAX_FLAT_BYTES: usize = 4 << 20;
+/// The most that is ever flattened. The operator reads refused specs too.
+pub(super) const FLAT_BUDGET: usize = 2 * MAX_FLAT_BYTES;
+
 /// Whether a key is for the operator, and so kept from Flink.
 pub fn is_operator_key(key: &str) -> bool {
     key.starts_with("kubernetes.operator.") || key.starts_with("job.autoscaler.")
@@ -47,18 +52,34 @@ pub struct FlinkConfig(Arc<BTreeMap<Arc<str>, Arc<str>>>);
 
 impl FlinkConfig {
     /// Flattens `flinkConfiguration`: nested keys are joined with `.`, and list items with `;`.
+    ///
+    /// An entry that is far too large to be valid is left out. The rest stays, since a job that runs on under a refused
+    /// spec still follows that spec's operator settings.
     pub fn from_spec(configuration: Option<&FlinkConfiguration>) -> Self {
-        let mut config = Self::default();
+        let (mut config, mut room) = (Self::default(), FLAT_BUDGET);
         for (key, value) in configuration.and_then(|tree| tree.0.as_object()).into_iter().flatten() {
-            config.flatten(key, value);
+            room = config.flatten_within(room, key, value).unwrap_or(room);
         }
         config
     }
 
-    pub(super) fn flatten(&mut self, key: &str, value: &Value) {
+    /// Returns the bytes of `room` that are left, or sets nothing if there are too few.
+    pub(super) fn flatten_within(&mut self, room: usize, key: &str, value: &Value) -> Option<usize> {
+        let left = room.checked_sub(flat_bytes(value, key.len()))?;
+        self.flatten(&mut key.to_owned(), value);
+        Some(left)
+    }
+
+    fn flatten(&mut self, key: &mut String, value: &Value) {
         match value {
             Value::Object(map) => {
-                map.iter().for_each(|(name, value)| self.flatten(&format!("{key}.{name}"), value));
+                let length = key.len();
+                for (name, value) in map {
+                    key.push('.');
+                    key.push_str(name);
+                    self.flatten(key, value);
+                    key.truncate(length);
+                }
             }
             Value::Array(items) if items.is_empty() => {}
             Value::String(text) => self.set(key, text),
@@ -206,6 +227,38 @@ impl FlinkConfig {
     }
 }
 
+/// At most how long `tree` is once flattened, under a key of `prefix` bytes. Flattening repeats a key for everything
+/// nested under it and quotes what is in a list, so a small document can become a huge one.
+pub(crate) fn flat_bytes(tree: &Value, prefix: usize) -> usize {
+    match tree {
+        Value::Object(map) => {
+            map.iter().map(|(key, value)| flat_bytes(value, prefix + key.len() + 1)).fold(0, usize::saturating_add)
+        }
+        _ => text_bytes(tree, 1).saturating_add(prefix),
+    }
+}
+
+/// At most how long [`value_text`] is, in a place where each quote ends up as `quote` of them.
+fn text_bytes(value: &Value, quote: usize) -> usize {
+    let escaped =
+        |text: &str, quote: usize| text.matches('\'').count().saturating_mul(quote - 1).saturating_add(text.len());
+    match value {
+        Value::String(text) => escaped(text, quote),
+        Value::Array(items) => {
+            items.iter().map(|item| text_bytes(item, quote)).fold(items.len(), usize::saturating_add)
+        }
+        Value::Object(map) => {
+            // A key or value is quoted, then its entry, then the map, and each time the quotes inside are doubled.
+            let inner = quote.saturating_mul(8);
+            let punctuation = inner.saturating_mul(3);
+            let parts =
+                map.iter().flat_map(|(key, value)| [escaped(key, inner), text_bytes(value, inner), punctuation]);
+            parts.fold(quote.saturating_mul(2), usize::saturating_add)
+        }
+        _ => value.to_string().len(),
+    }
+}
+
 fn value_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
@@ -229,5 +282,29 @@ impl<K: AsRef<str>, V: AsRef<str>> FromIterator<(K, V)> for FlinkConfig {
 impl fmt::Debug for FlinkConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn tree() -> impl Strategy<Value = Value> {
+        const TEXT: &str = "[a;:,' ]{0,3}";
+        TEXT.prop_map(Value::String).prop_recursive(4, 24, 3, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..3).prop_map(Value::Array),
+                prop::collection::btree_map(TEXT, inner, 0..3).prop_map(|map| Value::Object(map.into_iter().collect())),
+            ]
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn no_text_is_longer_than_its_estimate(value in tree()) {
+            prop_assert!(value_text(&value).len() <= text_bytes(&value, 1));
+        }
     }
 }

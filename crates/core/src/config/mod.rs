@@ -15,8 +15,8 @@ mod units;
 
 pub use collections::{TextMap, format_list, format_map, parse_list, parse_map, parse_maps};
 pub use file::{FileError, FileFormat, unreadable_settings};
-pub(crate) use flink_config::KUBERNETES_HA_FACTORY;
 pub use flink_config::{FlinkConfig, HighAvailability, is_operator_key};
+pub(crate) use flink_config::{KUBERNETES_HA_FACTORY, MAX_FLAT_BYTES, flat_bytes};
 pub use key::{ConfigValue, GroupName, HandOver, Key, OnCreate, Propagation, ValueError};
 pub use limit::Limit;
 pub use operator_config::{HADOOP_FILES, LOG_FILES, OperatorConfig};

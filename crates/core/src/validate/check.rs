@@ -5,11 +5,9 @@ use weir_api::FlinkConfiguration;
 
 use super::report::excerpt;
 use super::{Problem, Report};
-use crate::config::{ConfigValue, FlinkConfig, Key};
+use crate::config::{ConfigValue, FlinkConfig, Key, MAX_FLAT_BYTES, flat_bytes};
 use crate::secret;
 
-/// Four times what a ConfigMap holds.
-const MAX_FLAT_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 32;
 
 pub(super) struct Check {
@@ -84,8 +82,17 @@ fn shape(report: &mut Report, tree: &Value) {
     const FIELD: &str = "spec.flinkConfiguration";
     nesting(report, FIELD, tree);
     match tree {
-        Value::Object(_) if flat_bytes(tree, 0) > MAX_FLAT_BYTES => report
-            .refuse(FIELD, "is too large for the cluster's ConfigMap, which holds 1 MiB; move long values into files"),
+        Value::Object(_) if flat_bytes(tree, 0) > MAX_FLAT_BYTES => match overgrown_list(tree) {
+            Some(key) => report.refuse(
+                format!("{FIELD}[{}]", excerpt(&key)),
+                "is too large as text, since each map inside a list is quoted again; nest its maps less deeply, or \
+                 write the value as one string",
+            ),
+            None => report.refuse(
+                FIELD,
+                "is too large for the cluster's ConfigMap, which holds 1 MiB; move long values into files",
+            ),
+        },
         Value::Object(_) | Value::Null => {}
         _ => report.refuse(FIELD, "must be a map, with one `key: value` for each setting"),
     }
@@ -106,15 +113,12 @@ fn depth(tree: &Value) -> usize {
     }
 }
 
-/// Flattening repeats a key for everything nested under it, so a small document can become a huge one.
-fn flat_bytes(tree: &Value, prefix: usize) -> usize {
-    match tree {
-        Value::Object(map) => {
-            map.iter().map(|(key, value)| flat_bytes(value, prefix + key.len() + 1)).fold(0, usize::saturating_add)
-        }
-        Value::String(text) => prefix + text.len(),
-        _ => prefix,
-    }
+/// The key of a list that is too large by itself. In a spec that can be stored, only quoting makes one so.
+fn overgrown_list(tree: &Value) -> Option<String> {
+    tree.as_object()?.iter().find_map(|(key, value)| match value {
+        Value::Array(_) => (flat_bytes(value, 0) > MAX_FLAT_BYTES).then(|| key.clone()),
+        _ => overgrown_list(value).map(|rest| format!("{key}.{rest}")),
+    })
 }
 
 pub(super) fn is_blank(text: Option<&str>) -> bool {

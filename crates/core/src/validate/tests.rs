@@ -186,6 +186,19 @@ fn a_configuration_that_would_explode_when_flattened_is_refused_first() {
 }
 
 #[test]
+fn a_list_that_would_explode_when_quoted_is_refused_by_its_key() {
+    let nested = |levels: usize, text: &str| {
+        let maps = (0..levels).fold(json!(text), |inner, _| json!({"a": inner}));
+        configured(json!({"my": {"list": [maps]}}))
+    };
+    assert!(nested(6, "x").is_valid());
+    for report in [nested(7, "x"), nested(29, "x"), nested(3, &"'".repeat(10_000))] {
+        assert_eq!(fields(&report.errors), ["spec.flinkConfiguration[my.list]"]);
+        assert!(report.to_string().ends_with("write the value as one string"), "{report}");
+    }
+}
+
+#[test]
 fn a_configuration_may_nest_32_deep() {
     for wrap in [|inner: Value| json!({"a": inner}), |inner: Value| json!([inner])] {
         let nested = |depth| configured(json!({"a": (1..depth).fold(json!(1), |inner, _| wrap(inner))}));

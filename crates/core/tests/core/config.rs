@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use weir_api::{FlinkConfiguration, FlinkVersion};
 use weir_core::config::*;
 
@@ -21,6 +21,26 @@ fn nested_configuration_is_flattened() {
     let tree = json!({ "a": { "b": 1, "c": [true, "x"], "d": null, "e": [], "f": {} }, "g": [{ "k": "v", "l": 2 }] });
     let config = FlinkConfig::from_spec(Some(&FlinkConfiguration(tree)));
     assert_eq!(Vec::from_iter(config.iter()), [("a.b", "1"), ("a.c", "true;x"), ("a.d", "null"), ("g", "k:v,l:2")]);
+}
+
+#[test]
+fn what_is_nested_in_a_list_is_quoted() {
+    let tree = json!({ "k": [{ "a": { "b": "c" } }, { "d": [1, 2] }] });
+    let config = FlinkConfig::from_spec(Some(&FlinkConfiguration(tree)));
+    assert_eq!(config.raw("k"), Some("'''a:''''b:c''''''';'d:1;2'"));
+}
+
+#[test]
+fn what_would_explode_is_left_out_of_a_spec_and_refused_in_a_file() {
+    let deep = (0..30).fold(json!("x"), |inner, _| json!({ "a": inner }));
+    let leaves: Value = (0..19_000).map(|n| (n.to_string(), 1)).collect();
+    let tree = json!({ "a": [deep], "k".repeat(500_000): leaves, "z": "kept" });
+    let config = FlinkConfig::from_spec(Some(&FlinkConfiguration(tree)));
+    assert_eq!(Vec::from_iter(config.iter()), [("z", "kept")]);
+
+    let text = format!("z: 1\nk: [{}x{}]\n", "{a: ".repeat(12), "}".repeat(12));
+    let error = FileFormat::Yaml.parse(&text).unwrap_err();
+    assert!(error.line == 2 && error.problem.contains("flattened"), "{error}");
 }
 
 #[test]
