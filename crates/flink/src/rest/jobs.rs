@@ -65,7 +65,7 @@ impl Rest {
             #[serde(rename = "job-type")]
             job_type: Option<String>,
         }
-        Ok(self.get::<Reply>(job_path(job, "")).await?.job_type.as_deref() == Some("BATCH"))
+        Ok(self.get_large::<Reply>(job_path(job, "")).await?.job_type.as_deref() == Some("BATCH"))
     }
 
     /// Empty until Flink's cache shows the job as set up.

@@ -32,6 +32,13 @@ async fn a_cluster_may_list_very_many_ended_jobs() {
 }
 
 #[tokio::test]
+async fn a_batch_job_may_have_a_very_large_plan() {
+    let (server, rest) = JobManager::with_client().await;
+    server.on("/v1/jobs/j", &ok(json!({ "job-type": "BATCH", "plan": "a".repeat(5 << 20) })));
+    assert_eq!(rest.is_batch("j").await, Ok(true));
+}
+
+#[tokio::test]
 async fn what_status_keeps_is_short_whatever_flink_says() {
     let (server, rest) = JobManager::with_client().await;
     let long = json!("é".repeat(850_000));
