@@ -1,5 +1,6 @@
 //! The autoscaler's settings, read once a cycle.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use weir_core::config::autoscaler::*;
@@ -50,7 +51,7 @@ pub struct Settings {
     pub(crate) scale_up_factor: f64,
     pub(crate) min_parallelism: u32,
     pub(crate) max_parallelism: u32,
-    pub(crate) excluded_vertices: Vec<String>,
+    pub(crate) excluded_vertices: BTreeSet<String>,
     pub(crate) blocks_ineffective: bool,
     pub(crate) effectiveness: f64,
     pub(crate) gc_threshold: f64,
@@ -141,7 +142,7 @@ impl Settings {
             scale_up_factor: config.get(&SCALE_UP_FACTOR).max(0.0),
             min_parallelism: count(&MIN_PARALLELISM),
             max_parallelism: count(&MAX_PARALLELISM),
-            excluded_vertices: config.get(&EXCLUDED_VERTICES),
+            excluded_vertices: config.get(&EXCLUDED_VERTICES).into_iter().collect(),
             blocks_ineffective: config.get(&EFFECTIVENESS_ENABLED),
             effectiveness: config.get(&EFFECTIVENESS_THRESHOLD),
             gc_threshold: config.get(&GC_THRESHOLD),

@@ -76,7 +76,7 @@ fn buffers(job: &Job, parallelism: &[u32]) -> f64 {
     let mut buffers = 0.0;
     for (vertex, own) in job.vertices.iter().zip(parallelism) {
         for input in &vertex.inputs {
-            let Some(from) = job.vertices.iter().position(|vertex| vertex.id == input.from) else { continue };
+            let Some(from) = job.place(&input.from) else { continue };
             let pointwise = matches!(input.strategy.as_str(), "FORWARD" | "RESCALE");
             for (own, peer) in [(*own, parallelism[from]), (parallelism[from], *own)] {
                 let channels = if pointwise { peer.div_ceil(own) } else { peer };

@@ -127,7 +127,8 @@ impl Rest {
         if details.state != "RUNNING" || nodes.is_empty() || !details.vertices.iter().all(Vertex::is_up) {
             return Ok(JobMetrics::default());
         }
-        let readings: Vec<_> = nodes.into_iter().map(|node| rest.vertex(job, node, &details.vertices)).collect();
+        let listed: BTreeMap<_, _> = details.vertices.into_iter().map(|vertex| (vertex.id.clone(), vertex)).collect();
+        let readings: Vec<_> = nodes.into_iter().map(|node| rest.vertex(job, node, &listed)).collect();
         Ok(JobMetrics {
             running_since: details.timestamps.get("RUNNING").copied(),
             vertices: stream::iter(readings).buffered(VERTICES_AT_ONCE).try_collect().await?,
@@ -136,9 +137,14 @@ impl Rest {
         })
     }
 
-    async fn vertex(&self, job: &str, node: Node, listed: &[Vertex]) -> Result<VertexMetrics, RestError> {
+    async fn vertex(
+        &self,
+        job: &str,
+        node: Node,
+        listed: &BTreeMap<String, Vertex>,
+    ) -> Result<VertexMetrics, RestError> {
         let unlisted = || RestError::Unreadable("the job's plan has a vertex that the job does not list".into());
-        let listed = listed.iter().find(|vertex| vertex.id == node.id).ok_or_else(unlisted)?;
+        let listed = listed.get(&node.id).ok_or_else(unlisted)?;
         let path = job_path(job, format_args!("/vertices/{}/subtasks/metrics", segment(&node.id)));
         let mut vertex = VertexMetrics {
             id: node.id,
