@@ -8,14 +8,14 @@ use weir_core::flink::{HaContents, RestError};
 use weir_core::hand_over::is_gate;
 use weir_core::record::deployed_spec;
 use weir_core::render::{Role, names};
-use weir_plan::objects::{Life, Pod, PodTrouble, TrialPod, Workload, ha_contents, is_ha_map};
+use weir_plan::objects::{Life, Pod, PodTrouble, TrialPod, Workload};
 use weir_plan::reason::Reason;
 use weir_plan::{Blueprint, HaStore, Millis};
 
 use crate::flink::{History, Run};
-use crate::group;
+use crate::index::Index;
 use crate::position::{Lifecycle, Position, takes_checkpoints};
-use crate::{Dump, Origin};
+use crate::{Origin, group};
 
 /// The name that a cluster's own job goes by, among those of its session jobs.
 pub const OWN: &str = "";
@@ -40,7 +40,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn of(resource: &FlinkDeployment, dump: &Dump, operator: &OperatorConfig) -> Self {
+    pub fn of(resource: &FlinkDeployment, index: &Index, operator: &OperatorConfig) -> Self {
         let (meta, position, spec) = (&resource.metadata, Position::from(resource), deployed_spec(resource));
         let text = |field: &Option<String>| field.clone().unwrap_or_default();
         let (name, uid) = (text(&meta.name), text(&meta.uid));
@@ -48,10 +48,8 @@ impl Cluster {
         let state = state.unwrap_or(JobManagerStatus::Missing);
         let broken = state == JobManagerStatus::Error || (state != JobManagerStatus::Ready && position.stall.is_some());
 
-        let find = |name: String| match &dump.workloads {
-            Some(all) => {
-                all.iter().find(|it| it.metadata.name.as_ref() == Some(&name)).map(|it| Workload::new(it, &uid))
-            }
+        let find = |name: String| match &index.workloads {
+            Some(all) => all.get(name.as_str()).copied().map(|it| Workload::new(it, &uid)),
             None => (state != JobManagerStatus::Missing).then(|| Workload {
                 available: !broken,
                 life: if broken && !position.progress.advanced { Life::Unstarted } else { Life::Later },
@@ -64,13 +62,9 @@ impl Cluster {
         let standalone = spec.mode() == DeploymentMode::Standalone;
 
         let config = operator.for_deployment(&text(&meta.namespace), &spec);
-        let maps = dump.config_maps.as_ref().filter(|_| config.high_availability() != HighAvailability::ZooKeeper);
-        let ha = match maps {
-            Some(maps) => {
-                let app = |labels: &BTreeMap<String, String>| labels.get("app") == Some(&name);
-                let own = maps.iter().filter(|it| it.metadata.labels.as_ref().is_some_and(app) && is_ha_map(&name, it));
-                ha_contents(&own.cloned().collect::<Vec<_>>())
-            }
+        let stored = index.ha(&name).filter(|_| config.high_availability() != HighAvailability::ZooKeeper);
+        let ha = match stored {
+            Some(contents) => contents,
             None if position.relies_on_metadata() || (!position.has_job && position.lifecycle != Lifecycle::New) => {
                 CHECKPOINTED
             }
@@ -78,13 +72,13 @@ impl Cluster {
         };
         Self {
             task_managers: standalone.then(|| find(names::task_manager_deployment(&name))).flatten(),
-            workloads_assumed: dump.workloads.is_none() && job_manager.is_some(),
+            workloads_assumed: index.workloads.is_none() && job_manager.is_some(),
             broken,
             is_session: !position.has_job,
             trial_pods: Vec::new(),
             pod_name: position.progress.failed_before_start.clone().unwrap_or_else(|| name.clone()),
             ha: (ha, config),
-            ha_assumed: maps.is_none() && ha.anything,
+            ha_assumed: stored.is_none() && ha.anything,
             runs: position.run.filter(|_| job_manager.is_some()).map(|run| (OWN.into(), run)).into_iter().collect(),
             histories: BTreeMap::new(),
             job_manager,
@@ -92,15 +86,12 @@ impl Cluster {
     }
 
     /// Adds a session job, if it runs. Flink recovers one that takes no checkpoints from where it was submitted.
-    pub fn admit(&mut self, job: &FlinkSessionJob, dump: &Dump) {
+    pub fn admit(&mut self, job: &FlinkSessionJob, index: &Index) {
         let position = Position::from(job);
         let start = position.kept();
         let Some(mut run) = position.run else { return };
-        let suffix = format!("-{}-config-map", run.job.id);
-        let mut maps = dump.config_maps.iter().flatten().filter(|map| group::name(&map.metadata).ends_with(&suffix));
         // The metadata lists a restored savepoint as it does a checkpoint.
-        let is_listed = start == Origin::Empty
-            && maps.any(|map| ha_contents(std::slice::from_ref(map)).newest_checkpoint.is_some());
+        let is_listed = start == Origin::Empty && index.checkpointed.contains(run.job.id.as_str());
         if !is_listed && !takes_checkpoints(job, &self.ha.1) {
             run.recovery = if matches!(start, Origin::Path(_)) { start } else { Origin::Empty };
         }

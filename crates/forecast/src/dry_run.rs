@@ -19,10 +19,11 @@ use weir_plan::{Planner, Retries, TurnRequest, reconcile};
 use crate::cluster::{Cluster, OWN};
 use crate::flink::History;
 use crate::group::{Group, name};
+use crate::index::Index;
 use crate::outcome::{Edits, Outcome};
 use crate::position::Position;
 use crate::world::{FakeWorld, View};
-use crate::{Course, Dump, Forecast};
+use crate::{Course, Forecast};
 
 /// Several times what a switch takes.
 const MAX_ROUNDS: usize = 200;
@@ -32,11 +33,11 @@ const MAX_QUIET: u32 = 17;
 /// Each comes with the turn that it asked for, which the dry run always gives.
 pub fn run(
     group: &Group,
-    dump: &Dump,
+    index: &Index,
     operator: &Arc<OperatorConfig>,
     now: Timestamp,
 ) -> Vec<(Forecast, Option<TurnRequest>)> {
-    let mut dry_run = DryRun::new(group, dump, operator, now);
+    let mut dry_run = DryRun::new(group, index, operator, now);
     let mut quiet = 0;
     for _ in 0..MAX_ROUNDS {
         dry_run.round();
@@ -81,16 +82,16 @@ struct DryRun<'a> {
 }
 
 impl<'a> DryRun<'a> {
-    fn new(group: &Group, dump: &'a Dump, operator: &'a Arc<OperatorConfig>, now: Timestamp) -> Self {
+    fn new(group: &Group, index: &'a Index<'a>, operator: &'a Arc<OperatorConfig>, now: Timestamp) -> Self {
         let named = || group.deployments.iter().map(|resource| (name(&resource.metadata), *resource));
-        let mut clusters: BTreeMap<_, _> = named().map(|(name, it)| (name, Cluster::of(it, dump, operator))).collect();
+        let mut clusters: BTreeMap<_, _> = named().map(|(name, it)| (name, Cluster::of(it, index, operator))).collect();
         for job in &group.session_jobs {
             if let Some(cluster) = clusters.get_mut(&cluster_of(job, &Default::default())) {
-                cluster.admit(job, dump);
+                cluster.admit(job, index);
             }
         }
         let world = FakeWorld {
-            dump,
+            index,
             operator,
             now,
             deployments: named().map(|(name, resource)| (name, resource.clone())).collect(),

@@ -1,6 +1,6 @@
 //! Which resources affect each other, and so are forecast together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{FlinkBlueGreenDeployment, FlinkDeployment, FlinkSessionJob};
@@ -26,10 +26,10 @@ impl<'a> Group<'a> {
         for parent in &dump.blue_greens {
             groups.entry((name(&parent.metadata), true)).or_default().parent = Some(parent);
         }
+        let parents: BTreeSet<&str> = dump.blue_greens.iter().filter_map(|it| it.metadata.uid.as_deref()).collect();
         for resource in &dump.deployments {
             let mut owners = resource.metadata.owner_references.iter().flatten();
-            let parent =
-                owners.find(|it| dump.blue_greens.iter().any(|parent| parent.metadata.uid.as_ref() == Some(&it.uid)));
+            let parent = owners.find(|it| parents.contains(it.uid.as_str()));
             let key = parent.map_or_else(|| (name(&resource.metadata), false), |parent| (parent.name.clone(), true));
             groups.entry(key).or_default().deployments.push(resource);
         }

@@ -14,6 +14,7 @@ mod cluster;
 mod dry_run;
 mod flink;
 mod group;
+mod index;
 mod inspections;
 mod outcome;
 mod position;
@@ -32,6 +33,7 @@ use weir_core::flink::{Release, Vertex};
 use weir_core::inspection::{Inspection, Report};
 
 use self::group::Group;
+use self::index::Index;
 pub use self::position::takes_checkpoints;
 
 /// The objects of one namespace. To ask about an edit, make it here, and raise the resource's generation.
@@ -121,10 +123,11 @@ pub enum Origin {
 
 /// One forecast for each resource, but for the sides of a blue/green deployment, which their parent's covers.
 pub fn forecast(dump: &Dump, operator: &Arc<OperatorConfig>, now: Timestamp) -> Vec<Forecast> {
+    let index = Index::of(dump);
     let mut all: Vec<_> =
-        Group::all(dump).into_iter().flat_map(|group| dry_run::run(&group, dump, operator, now)).collect();
+        Group::all(dump).into_iter().flat_map(|group| dry_run::run(&group, &index, operator, now)).collect();
     if all.iter().any(|(_, request)| request.is_some()) {
-        queue::add_waits(&mut all, dump, operator, now);
+        queue::add_waits(&mut all, &index, operator, now);
     }
     all.into_iter().map(|(forecast, _)| forecast).collect()
 }

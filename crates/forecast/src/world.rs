@@ -22,8 +22,9 @@ use weir_plan::{
 };
 
 use crate::cluster::{Cluster, OWN};
+use crate::index::Index;
 use crate::inspections::Inspections;
-use crate::{Dump, Findings, Origin, flink};
+use crate::{Findings, Origin, flink};
 
 const WORKLOADS: &str = "the cluster's Deployments are as its status says";
 const METADATA: &str = "the high-availability metadata holds the job's last checkpoint";
@@ -32,7 +33,7 @@ const STORAGE: &str = "storage has no state of the job that its status does not 
 const UNCHECKPOINTED: &str = "a session job with no interval and no checkpoint on record takes no checkpoints";
 
 pub struct FakeWorld<'a> {
-    pub dump: &'a Dump,
+    pub index: &'a Index<'a>,
     pub operator: &'a Arc<OperatorConfig>,
     pub now: Timestamp,
     pub deployments: BTreeMap<String, FlinkDeployment>,
@@ -71,7 +72,7 @@ impl<'a, Status> View<'_, 'a, Status> {
     }
 
     fn findings(&self) -> Option<&'a Findings> {
-        self.world.dump.findings.get(&self.key())
+        self.world.index.dump.findings.get(&self.key())
     }
 
     fn report(&mut self, pod: &str) -> Arc<Report> {
@@ -105,7 +106,7 @@ impl FakeWorld<'_> {
 
     fn side(&self, name: &str) -> Option<Arc<FlinkDeployment>> {
         // A deployment that only has a side's name is no part of this dry run, and stays as it is.
-        let bystander = || self.dump.deployments.iter().find(|it| it.metadata.name.as_deref() == Some(name));
+        let bystander = || self.index.deployments.get(name).copied();
         let found = if self.clusters.contains_key(name) { self.deployments.get(name) } else { bystander() };
         found.cloned().map(Arc::new)
     }
@@ -128,11 +129,9 @@ impl FakeWorld<'_> {
 
     fn autoscaler_state(&mut self, owner: &str) -> Option<Box<ConfigMap>> {
         let name = names::autoscaler_state(owner);
-        match (self.autoscaler_states.get(&name), &self.dump.config_maps) {
+        match (self.autoscaler_states.get(&name), &self.index.config_maps) {
             (Some(written), _) => Some(written.clone()),
-            (None, Some(maps)) => {
-                maps.iter().find(|it| it.metadata.name.as_ref() == Some(&name)).cloned().map(Box::new)
-            }
+            (None, Some(maps)) => maps.get(name.as_str()).copied().cloned().map(Box::new),
             (None, None) => {
                 self.assumptions.insert(DECISION);
                 // The planner makes that same assumption of a decision that it cannot read.
@@ -206,12 +205,13 @@ impl<Status: Send> World<Status> for View<'_, '_, Status> {
             Query::Jar { .. } => Answer::Jar(Poll::Ready(Ok(()))),
             Query::Deployment(name) => Answer::Deployment(self.world.side(name)),
             Query::SessionJob(name) => {
-                let mut jobs = self.world.dump.session_jobs.iter();
-                Answer::SessionJob(jobs.find(|it| it.metadata.name.as_ref() == Some(name)).cloned().map(Arc::new))
+                let job = self.world.index.session_jobs.get(name.as_str()).copied();
+                Answer::SessionJob(job.cloned().map(Arc::new))
             }
             Query::SnapshotsAt(_) | Query::SnapshotsOf(_) => Answer::Snapshots(Some(Vec::new())),
             Query::Neighbours(_) => {
-                Answer::Neighbours(Neighbours::of(&self.world.dump.deployments, &self.world.dump.session_jobs))
+                let dump = self.world.index.dump;
+                Answer::Neighbours(Neighbours::of(&dump.deployments, &dump.session_jobs))
             }
             Query::Budgets => Answer::Budgets(Default::default()),
             Query::Turn(request) => {
