@@ -1,5 +1,7 @@
 //! Mistakes in Flink's own settings: a slip in a key, a key of another release, a value that Flink cannot read.
 
+use std::collections::BTreeSet;
+
 use weir_api::FlinkVersion;
 
 use super::Problem;
@@ -42,14 +44,15 @@ enum Mistake {
 pub(super) fn check(check: &mut Check, reader: Reader) {
     let own = check.own.clone();
     let (mut harmless, mut fatal) = (0..MAX_WARNINGS, 0..MAX_WARNINGS);
+    let fields = |problems: &[Problem]| problems.iter().map(|it| it.field.clone()).collect::<BTreeSet<_>>();
+    let (refused, mut warned) = (fields(&check.report.errors), fields(&check.report.warnings));
     for (key, value) in own.iter().filter(|(key, _)| !is_operator_key(key)) {
         let Some(mistake) = mistake(&own, key, value.trim(), reader) else { continue };
         let field = check.field(key);
-        let is_among = |problems: &[Problem]| problems.iter().any(|problem| problem.field == field);
         match mistake {
-            _ if is_among(&check.report.errors) => {}
+            _ if refused.contains(&field) => {}
             Mistake::Fatal(message) if fatal.next().is_some() => check.cannot_start(field, message),
-            Mistake::Harmless(message) if !is_among(&check.report.warnings) && harmless.next().is_some() => {
+            Mistake::Harmless(message) if warned.insert(field.clone()) && harmless.next().is_some() => {
                 check.report.warn(field, message);
             }
             _ => {}
