@@ -18,6 +18,7 @@ pub fn submission(
 ) -> Submission {
     job_defaults(&mut config, name, job);
     // The operator alone chooses these, or it could lose track of the job and of its state.
+    // Flink would fall back on a path here for a job that must start empty.
     config.unset(&keys::SAVEPOINT_PATH);
     config.unset(&keys::JOB_ID);
     // The cluster has the secrets in its own settings, which these would replace with the references.
@@ -60,7 +61,9 @@ mod tests {
     #[test]
     fn a_job_gets_defaults_that_keep_its_state_and_cannot_name_its_own_restore_point() {
         let job = JobSpec { upgrade_mode: Some(UpgradeMode::LastState), ..Default::default() };
-        let config = [("execution.savepoint.path", "/old"), ("pipeline.name", "own")].into_iter().collect();
+        let config = [("execution.savepoint.path", "/old"), (keys::JOB_ID.name(), "other"), ("pipeline.name", "own")]
+            .into_iter()
+            .collect();
         let Submission { config, .. } = submission("orders", &job, config, None, "id".into(), None);
         assert_eq!(
             config.iter().collect::<Vec<_>>(),

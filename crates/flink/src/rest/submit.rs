@@ -132,9 +132,6 @@ fn run_request(submission: &Submission, operator: &FlinkConfig) -> Value {
 
 fn configuration(submission: &Submission, operator: &FlinkConfig) -> Value {
     let mut config = submission.config.clone();
-    // The request's own fields decide these. Flink would fall back on a path here for a job that must start empty.
-    config.unset(&keys::SAVEPOINT_PATH);
-    config.unset(&keys::JOB_ID);
     config.unset(&keys::HAS_SECRETS);
     let is_operators = |key, value| is_operator_key(key) || is_storage_key(key) && operator.raw(key) == Some(value);
     config.iter().filter(|(key, value)| !is_operators(key, value)).collect()

@@ -165,13 +165,12 @@ async fn the_request_has_the_fields_of_the_clusters_version() {
 }
 
 #[tokio::test]
-async fn flink_gets_nothing_of_the_operators_and_no_stray_restore_point() {
+async fn flink_gets_nothing_of_the_operators() {
     let config = config(&[
         ("kubernetes.operator.user.artifacts.http.header", "a:b"),
         ("job.autoscaler.enabled", "true"),
         ("s3.secret-key", "the operator's"),
         ("s3.access-key", "the job's"),
-        ("execution.savepoint.path", "s3://state/old"),
         ("pipeline.name", "clicks"),
     ]);
     let request = Session::start().await.run_request(Submission { config, ..plain() }).await;
