@@ -8,7 +8,8 @@ use weir_core::config::{FlinkConfig, MemorySize, TextMap, format_map, keys, pars
 
 use crate::Settings;
 
-pub(crate) const PARALLELISM_KEY: &str = "parallelismOverrides";
+/// Where the autoscaler's ConfigMap holds the decided parallelism.
+pub const PARALLELISM_KEY: &str = "parallelismOverrides";
 pub(crate) const MEMORY_KEY: &str = "configOverrides";
 pub(crate) const MAX_PARALLELISM: u32 = weir_core::render::MAX_PARALLELISM.unsigned_abs();
 

@@ -22,7 +22,7 @@ mod stored;
 mod tuning;
 
 pub use cycle::cycle;
-pub use decided::{Decided, MemoryChanges};
+pub use decided::{Decided, MemoryChanges, PARALLELISM_KEY};
 pub use job::Cluster;
 pub use report::{Event, Gauge, Outcome, Report};
 pub use settings::Settings;

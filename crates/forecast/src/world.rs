@@ -10,6 +10,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::api::networking::v1::Ingress;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use weir_api::FlinkDeployment;
+use weir_autoscaler::PARALLELISM_KEY;
 use weir_core::config::OperatorConfig;
 use weir_core::flink::HaContents;
 use weir_core::history::Subject;
@@ -135,7 +136,7 @@ impl FakeWorld<'_> {
             (None, None) => {
                 self.assumptions.insert(DECISION);
                 // The planner makes that same assumption of a decision that it cannot read.
-                let data = [("parallelismOverrides".into(), "unknown".into())].into();
+                let data = [(PARALLELISM_KEY.into(), "unknown".into())].into();
                 Some(Box::new(ConfigMap { data: Some(data), ..ConfigMap::default() }))
             }
         }
