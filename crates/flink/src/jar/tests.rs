@@ -81,7 +81,10 @@ impl Server {
     }
 
     async fn request(&self, index: usize) -> (String, String) {
-        self.requests.subscribe().wait_for(|requests| requests.len() > index).await.unwrap()[index].clone()
+        let mut requests = self.requests.subscribe();
+        let arrival = requests.wait_for(|requests| requests.len() > index);
+        let all = tokio::time::timeout(std::time::Duration::from_secs(30), arrival).await.expect("no request came");
+        all.unwrap()[index].clone()
     }
 
     fn accepted(&self) -> usize {

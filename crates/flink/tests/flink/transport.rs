@@ -1,11 +1,18 @@
 //! Connections, routes, and JobManagers that misbehave.
 
+use std::time::Duration;
+
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use weir_core::flink::RestError;
 use weir_flink::{Clients, OperatorStores, Route};
 
 use crate::server::{JobManager, config, listen, recordings};
+
+/// Fails the test where a connection that is never let go would hang it.
+async fn soon<T>(closing: impl Future<Output = T>) -> T {
+    tokio::time::timeout(Duration::from_secs(30), closing).await.expect("the connection is still open")
+}
 
 /// What a call makes of a server that sends `start`, and then `filler` for ever.
 async fn outcome(start: &'static str, filler: Vec<u8>, timeout: &str) -> RestError {
@@ -21,7 +28,7 @@ async fn outcome(start: &'static str, filler: Vec<u8>, timeout: &str) -> RestErr
     let config = config(&[("kubernetes.operator.flink.client.timeout", timeout)]);
     let clients = Clients::new(Route::Fixed(address));
     let error = clients.cluster("streams", "orders", &config).jobs().await.unwrap_err();
-    server.await.unwrap();
+    soon(server).await.unwrap();
     error
 }
 
@@ -77,7 +84,7 @@ async fn connections_are_reused_until_close_drops_them() {
 
     let kept = rest();
     clients.close().await;
-    server.connections.subscribe().wait_for(|count| count.open == 0).await.unwrap();
+    soon(server.connections.subscribe().wait_for(|count| count.open == 0)).await.unwrap();
     assert!(kept.task_managers().await.unwrap_err().to_string().contains("closed"));
     assert_eq!(server.connections.borrow().accepted, before.accepted);
 }
@@ -98,7 +105,7 @@ async fn a_connection_is_not_reused_once_the_server_ends_it_or_talks_out_of_turn
         });
         let rest = Clients::new(Route::Fixed(address)).cluster("streams", "orders", &config(&[]));
         assert_eq!([rest.task_managers().await, rest.task_managers().await], [Ok(1), Ok(2)]);
-        server.await.unwrap();
+        soon(server).await.unwrap();
     }
 }
 
@@ -108,7 +115,10 @@ async fn an_unused_connection_is_let_go() {
     server.on("/overview", &recordings()[0]["overview"]);
     rest.task_managers().await.unwrap();
     tokio::time::pause();
-    server.connections.subscribe().wait_for(|count| count.open == 0).await.unwrap();
+    tokio::time::sleep(Duration::from_secs(300)).await;
+    // A paused clock could jump to the deadline before the server has seen the socket close.
+    tokio::time::resume();
+    soon(server.connections.subscribe().wait_for(|count| count.open == 0)).await.unwrap();
 }
 
 #[tokio::test]
@@ -144,7 +154,7 @@ async fn close_ends_a_call_in_flight() {
     let (mut tcp, _) = listener.accept().await.unwrap();
     clients.close().await;
     assert!(call.await.unwrap().unwrap_err().to_string().contains("closed"));
-    tcp.read_to_end(&mut Vec::new()).await.unwrap();
+    soon(tcp.read_to_end(&mut Vec::new())).await.unwrap();
 }
 
 #[tokio::test]
