@@ -84,7 +84,7 @@ settings! {
     /// How often a settled resource is looked at.
     Namespace RECONCILE_INTERVAL: Duration = "reconcile.interval"
         | "reconciler.reschedule.interval", default "60s";
-    /// How many resources of each kind are worked on at once; -1 for no limit.
+    /// How many changes of each kind are reconciled at once; routine polls have as many again. -1 for no limit.
     Startup RECONCILE_PARALLELISM: i32 = "reconcile.parallelism" | "reconciler.max.parallelism",
         default "50";
     /// The longest pause between looks at a change in progress.
@@ -301,7 +301,7 @@ settings! {
     Startup RETRY_INITIAL_INTERVAL: Duration = "retry.initial.interval", default "5s";
     /// How much longer each further pause between retries is.
     Startup RETRY_INTERVAL_MULTIPLIER: f64 = "retry.interval.multiplier", default "1.5";
-    /// The longest pause between retries; unset, 5 min. A failing request is also retried every `reconcile.interval`.
+    /// The longest pause between retries; unset, 5 min.
     Startup RETRY_MAX_INTERVAL: Option<Duration> = "retry.max.interval";
     /// Accepted, with no effect.
     Startup RETRY_MAX_ATTEMPTS: i32 = "retry.max.attempts", default "15",
