@@ -61,6 +61,29 @@ fn a_restart_waits_for_its_window_without_stalling_and_a_revert_restarts_nothing
 }
 
 #[test]
+fn a_job_that_turns_unhealthy_leaves_the_queue_even_if_its_savepoints_fail() {
+    let manifest = Manifest::job(Savepoint)
+        .with(("kubernetes.operator.weir.rollout.windows", "20:00-21:00 UTC"))
+        .with(Manifest::HEALTH_CHECK)
+        .with(("kubernetes.operator.cluster.health-check.restarts.threshold", "0"));
+    for savepoints_fail in [false, true] {
+        let scenario = Scenario::launched(manifest.clone()).then([
+            Edit(release),
+            Wait(600),
+            Until(|it| {
+                assert_eq!((it.reason.as_str(), it.runs), ("Queued", 1));
+                true
+            }),
+            SavepointsFail(savepoints_fail),
+            KillTaskManager,
+            Until(|it| it.runs == 2),
+        ]);
+        let outcome = scenario.transcript().unwrap().outcome;
+        assert_eq!((outcome.running, outcome.lineage), (Some(("0-Good:2".into(), 1)), Some(1)));
+    }
+}
+
+#[test]
 fn a_pause_holds_everything_until_it_ends() {
     let edits = [Edit(release), Edit(|it| it.suspended = true), Edit(|it| it.savepoint_nonce = Some(1))];
     for action in edits.into_iter().chain([DeleteJobManager(false), Edit(|it| it.ingress = Some("a.example.com"))]) {

@@ -249,15 +249,22 @@ fn rewind_warning<S: Spec>(seen: &Observed<S>) -> Ask<Option<Event>> {
 }
 
 fn check_health<S: Spec>(ctx: &Context<S>, host: &dyn Host<S>, mut job: KnownJob<S>) -> Ask<KnownJob<S>> {
-    let is_staying = ctx.specs.effect == Class::None && !ctx.specs.desired.spec.is_suspended() && ctx.deleted.is_none();
     if !S::OWNS_CLUSTER || !ctx.setting(&settings::HEALTH_CHECK_ENABLED) {
         job.memory.run.health = None;
-    } else if is_staying
+        return Ok(job);
+    }
+    let last = job.memory.run.health.as_deref().cloned().or_else(|| host.stored_health());
+    let is_queued = ctx.previous.readiness().is_some_and(|it| it.reason.is_queued());
+    // Its bad health takes a job out of the queue, and has to keep it out for as long as its stop takes.
+    let was_unhealthy = last.as_ref().is_some_and(|last| last.problem().is_some());
+    let is_leaving = ctx.specs.desired.spec.is_suspended() || ctx.deleted.is_some();
+    if (ctx.specs.effect == Class::None || is_queued || was_unhealthy)
+        && !is_leaving
         && let Ok(&counters) = ctx.flink().counters(job.id())?
         && let Ok(checkpointing) = ctx.flink().checkpointing(job.id())?
     {
         let interval = checkpointing.interval.map(Duration::from_millis);
-        let health = match job.memory.run.health.as_deref().cloned().or_else(|| host.stored_health()) {
+        let health = match last {
             Some(last) => last.next(counters, ctx.config(), interval, ctx.now),
             None => Health::start(counters, ctx.now),
         };
