@@ -14,6 +14,7 @@ use crate::time::{self, Millis};
 
 /// How long a cluster that does not answer is taken to have jobs.
 const UNREACHABLE: Duration = Duration::from_mins(1);
+const MAX_NAMED: usize = 3;
 
 /// `jobs` is `None` if they hold no deletion up.
 pub fn finalize(teardown: &Teardown, deleted: Millis, jobs: Option<&Result<&[Job], Silence>>) -> Ask<Wait> {
@@ -52,10 +53,38 @@ fn held_by_jobs(ctx: &ClusterContext, deleted: Millis, jobs: &Result<&[Job], Sil
     })
 }
 
-fn blocked(what: &str, names: Vec<&str>, key: &str) -> Option<Wait> {
+/// Each new message is a write and a warning, so it has no count, and names the jobs that kubectl would delete last.
+fn blocked(what: &str, mut names: Vec<&str>, key: &str) -> Option<Wait> {
+    names.sort_unstable();
+    let (unnamed, named) = names.split_at(names.len().saturating_sub(MAX_NAMED));
+    let more = if unnamed.is_empty() { "" } else { " and more" };
     let message = format!(
-        "Deletion waits for {what}: {}. Remove them, or set {key} to false in spec.flinkConfiguration.",
-        names.join(", ")
+        "Deletion waits for {what}: {}{more}. Remove them, or set {key} to false in spec.flinkConfiguration.",
+        named.join(", ")
     );
     (!names.is_empty()).then(|| Readiness::stalled(Reason::DeletionBlocked, message).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message(numbers: impl Iterator<Item = u32>) -> Option<String> {
+        let names: Vec<_> = numbers.map(|number| format!("job-{number:03}")).collect();
+        let wait = blocked("jobs", names.iter().map(String::as_str).collect(), "key")?;
+        Some(wait.readiness.message.into_owned())
+    }
+
+    #[test]
+    fn many_jobs_neither_crowd_out_the_way_out_nor_change_the_message_as_they_go() {
+        let naming = |names: &str| {
+            Some(format!(
+                "Deletion waits for jobs: {names}. Remove them, or set key to false in spec.flinkConfiguration."
+            ))
+        };
+        assert_eq!(message(0..900), naming("job-897, job-898, job-899 and more"));
+        assert_eq!(message((896..900).rev()), message(0..900));
+        assert_eq!(message(897..900), naming("job-897, job-898, job-899"));
+        assert_eq!(message(std::iter::empty()), None);
+    }
 }
