@@ -1,8 +1,14 @@
 //! Kubernetes events, named as Apache's operator names them so that repeats are counted across a takeover.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::reason::{Readiness, Reason, cut};
+
+/// A URI's user and password. With no password, that place may name a container or a bucket.
+static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://[^\s/]*:[^\s/]*@").expect("the pattern is tested"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
@@ -73,6 +79,12 @@ impl Event {
             reason => (Component::JobManagerDeployment, reason),
         };
         Self::warning(component, reason, &*stall.message)
+    }
+
+    /// It hides less than `Secrets` does, since an event may be the only record of a path to restore from.
+    pub(crate) fn without_logins(self) -> Self {
+        let message = LOGIN.replace_all(&self.message, "://***@").into_owned();
+        Self { message, ..self }
     }
 
     pub fn type_(&self) -> &'static str {

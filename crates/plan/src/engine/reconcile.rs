@@ -42,6 +42,7 @@ impl<Status, Memory> Plan<Status, Memory> {
         memory: Memory,
     ) -> Self {
         let Effects { steps, best_effort, events, .. } = effects;
+        let events = events.into_iter().map(Event::without_logins).collect();
         Self { status, steps, best_effort, events, requeue_after, memory }
     }
 

@@ -2,6 +2,8 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use super::*;
+use crate::event::Component;
+use crate::reason::Reason;
 
 /// Wants one step, for ever.
 struct Insistent {
@@ -85,5 +87,25 @@ fn a_refused_write_slows_to_five_minutes_while_polls_go_on_and_an_edit_tries_it_
         planner.has_news = true;
         requeue(&planner, &mut world, &mut retries);
         assert_eq!(world.attempts.last(), Some(&world.now));
+    }
+}
+
+#[test]
+fn an_event_hides_a_password_and_leaves_any_other_path_whole() {
+    let shown = |message: &str| {
+        let effects = Effects::none().events([Event::normal(Component::Job, Reason::Submit, message)]);
+        Plan::<(), ()>::new(None, effects, None, ()).events.remove(0).message
+    };
+    assert_eq!(
+        shown("From s3://key:secret@bucket/sp, not s3a://key:p@ss@bucket/a@b."),
+        "From s3://***@bucket/sp, not s3a://***@bucket/a@b."
+    );
+    for path in [
+        "file:///sp/savepoint-1",
+        "hdfs://namenode:8020/user/me@example.com/sp",
+        "abfss://container@account.dfs.core.windows.net/sp",
+        "oci://bucket@namespace/sp?1",
+    ] {
+        assert_eq!(shown(path), path);
     }
 }
