@@ -83,6 +83,19 @@ fn a_suspension_keeps_the_colour_and_waits_for_a_switch() {
 }
 
 #[test]
+fn a_switch_that_has_begun_is_carried_through_a_pause() {
+    for has_begun in [Until(|it| it.reason == "Savepointing"), Until(is_starting_green)] {
+        let is_unfinished = Until(|it| {
+            assert!(it.blue_green.ends_with("Ingress: blue"), "{it:?}");
+            true
+        });
+        let outcome = pair().then([Edit(release), has_begun, is_unfinished, Pause(true)]).calm().unwrap();
+        assert_eq!((outcome.blue_green.as_str(), outcome.lineage), (GREEN, Some(1)), "{outcome:?}");
+        assert_eq!(outcome.running, Some(("0-Good:2".into(), 1)));
+    }
+}
+
+#[test]
 fn a_failed_savepoint_is_tried_again() {
     let failing = pair().then([SavepointsFail(true), Edit(release), Wait(20), SavepointsFail(false)]);
     ends(failing, GREEN, "Running", 2);
