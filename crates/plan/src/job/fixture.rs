@@ -19,9 +19,10 @@ use weir_core::render::Owner;
 
 use super::host::{Attempt, Host, Intent, Launching};
 use super::known::KnownJob;
+use super::last_look::StartupPhase;
 use super::memory::Calm;
 use super::observed::Observed;
-use super::progress::{RunProgress, StartupPhase};
+use super::progress::RunProgress;
 use super::stored_point::StoredPoint;
 use super::view::JobView;
 use crate::context::{Context, Deletion};

@@ -7,8 +7,9 @@ use weir_core::config::{FlinkConfig, keys};
 use weir_core::hand_over::is_gate;
 use weir_core::job_id::{self, Beginning};
 
+use super::last_look::StartupPhase;
 use super::memory::{JobMemory, RunMemory};
-use super::progress::{Point, RunProgress, StartupPhase};
+use super::progress::{Point, RunProgress};
 use super::stored_point::{HA_PLACEHOLDER, StoredPoint};
 use crate::context::Context;
 use crate::event::{Component, Event};

@@ -9,7 +9,8 @@ use weir_core::flink::{Checkpoints, Failure};
 use weir_core::history::Revision;
 
 use super::health::Health;
-use super::progress::{Point, Watch};
+use super::last_look::LastLook;
+use super::progress::Point;
 use crate::inspection::InspectionMemory;
 use crate::last_read::LastRead;
 use crate::preflight::Preflight;
@@ -47,7 +48,7 @@ pub struct RunMemory {
     pub health: Option<Arc<Health>>,
     /// For metrics alone: when the newest completed checkpoint or savepoint was triggered.
     pub checkpointed: Option<Millis>,
-    pub watch: Option<Watch>,
+    pub last_look: Option<LastLook>,
     pub preflight: Option<Arc<Preflight>>,
     pub batch: Option<bool>,
     /// Since when a stop or a rescale has been waiting for a better way to become possible.

@@ -6,6 +6,7 @@
 //! [`observe`] reads, [`decide`] and [`tasks`] choose, [`transition`] changes, and [`reconcile`] calls them in turn.
 
 mod health;
+mod last_look;
 mod overrides;
 mod progress;
 mod stored_point;
@@ -56,9 +57,10 @@ pub use self::finalize::{finalize, keeps_state, last_words, resolve_last_point};
 pub use self::health::Health;
 pub use self::host::{Attempt as LaunchAttempt, Host, Intent, Launching};
 pub use self::known::KnownJob;
+pub use self::last_look::{LISTING_WINDOW, UNSEEN_MARGIN};
 pub use self::memory::{JobMemory, ScalingFigures};
 pub use self::observed::is_disowned;
-pub use self::progress::{LISTING_WINDOW, RunProgress, UNSEEN_MARGIN};
+pub use self::progress::RunProgress;
 pub use self::reconcile::{carry_out, consult_autoscaler, reconcile, record, tidy};
 pub use self::recovery::searches_on_create;
 pub use self::stored_point::{HA_PLACEHOLDER, StoredPoint};

@@ -8,9 +8,9 @@ use weir_core::quoting::Quoting;
 use weir_core::render::Role;
 
 use crate::engine::{Ask, Source};
+use crate::job::last_look::LISTING_WINDOW;
 use crate::job::memory::Exit;
 use crate::job::observed::{Observed, is_disowned};
-use crate::job::progress::LISTING_WINDOW;
 use crate::state::Spec;
 use crate::time;
 

@@ -1,4 +1,4 @@
-//! Keeps watch over a run until one of its tasks has run.
+//! Keeps looking at a run until one of its tasks has run.
 
 use weir_api::JobState;
 use weir_core::flink::Job;
@@ -7,9 +7,9 @@ use weir_core::render::Role;
 use crate::context::Context;
 use crate::engine::{Ask, Effects};
 use crate::job::known::KnownJob;
+use crate::job::last_look::StartupPhase::{self, NoProcess, Scheduling, SettingUp};
+use crate::job::last_look::{LISTING_WINDOW, LastLook, UNSEEN_MARGIN};
 use crate::job::observed::{Observed, is_disowned};
-use crate::job::progress::StartupPhase::{self, NoProcess, Scheduling, SettingUp};
-use crate::job::progress::{LISTING_WINDOW, UNSEEN_MARGIN, Watch};
 use crate::job::view::JobView;
 use crate::objects::{Life, Pod, PodTrouble};
 use crate::state::Spec;
@@ -17,7 +17,7 @@ use crate::time;
 
 #[derive(Debug, PartialEq)]
 pub enum Finding {
-    /// This look shows nothing, so the next may still continue the watch.
+    /// This look shows nothing, so the next may still continue the series.
     Nothing,
     /// No task has ever run.
     Untouched(StartupPhase),
@@ -36,10 +36,10 @@ pub fn of_listed<S: Spec>(seen: &Observed<S>, listed: &Job) -> Ask<Finding> {
     let is_young =
         time::distance(listed.start_time, time::after(ctx.now, ctx.facts.job_window().delay)) < UNSEEN_MARGIN;
     match listed.state {
-        JobState::Initializing => watch(seen, SettingUp, is_new),
-        JobState::Failed if listed.tasks.total == 0 => watch(seen, SettingUp, || Ok(is_young && is_new()?)),
+        JobState::Initializing => extend(seen, SettingUp, is_new),
+        JobState::Failed if listed.tasks.total == 0 => extend(seen, SettingUp, || Ok(is_young && is_new()?)),
         JobState::Created | JobState::Running if listed.tasks.running == 0 && listed.tasks.finished == 0 => {
-            watch(seen, Scheduling, || Ok(is_young && is_first_life()?))
+            extend(seen, Scheduling, || Ok(is_young && is_first_life()?))
         }
         _ => Ok(Finding::HasRun),
     }
@@ -54,7 +54,7 @@ pub fn of_unlisted<S: Spec>(seen: &Observed<S>) -> Ask<Finding> {
     if matches!(seen.view, JobView::Absent) {
         let is_early = life == Life::First && time::distance(job.state.since, ctx.now) < LISTING_WINDOW;
         let proof = || Ok(is_early || has_failed_before_start(seen)?);
-        return if is_disowned(ctx, job)? { watch(seen, SettingUp, proof) } else { Ok(Finding::Nothing) };
+        return if is_disowned(ctx, job)? { extend(seen, SettingUp, proof) } else { Ok(Finding::Nothing) };
     }
     // A JobManager that runs and cannot be asked may be doing anything.
     let may_run = match life {
@@ -65,7 +65,7 @@ pub fn of_unlisted<S: Spec>(seen: &Observed<S>) -> Ask<Finding> {
     if may_run {
         return Ok(Finding::Nothing);
     }
-    let finding = watch(seen, NoProcess, || Ok(life != Life::Later || has_failed_before_start(seen)?))?;
+    let finding = extend(seen, NoProcess, || Ok(life != Life::Later || has_failed_before_start(seen)?))?;
     let has_crashed = |pod: &Pod| matches!(pod.trouble, Some(PodTrouble::Crashed { .. }));
     let has_failed =
         life != Life::Unstarted && (seen.view.is_gone() || ctx.facts.pods(Role::JobManager)?.any(has_crashed));
@@ -76,9 +76,10 @@ pub fn of_unlisted<S: Spec>(seen: &Observed<S>) -> Ask<Finding> {
     })
 }
 
-/// Extends the unbroken watch, or starts one if there is `proof` that no task has run.
-fn watch<S: Spec>(seen: &Observed<S>, phase: StartupPhase, proof: impl FnOnce() -> Ask<bool>) -> Ask<Finding> {
-    let is_unbroken = seen.job.memory.run.watch.is_some_and(|last| last.extends_to(phase, seen.ctx.facts.job_window()));
+/// Extends the unbroken series of looks, or starts one if there is `proof` that no task has run.
+fn extend<S: Spec>(seen: &Observed<S>, phase: StartupPhase, proof: impl FnOnce() -> Ask<bool>) -> Ask<Finding> {
+    let is_unbroken =
+        seen.job.memory.run.last_look.is_some_and(|last| last.extends_to(phase, seen.ctx.facts.job_window()));
     Ok(if !seen.job.progress.advanced && (is_unbroken || proof()?) {
         Finding::Untouched(phase)
     } else {
@@ -86,7 +87,7 @@ fn watch<S: Spec>(seen: &Observed<S>, phase: StartupPhase, proof: impl FnOnce() 
     })
 }
 
-/// Whether the pod that broke down under watch is still the one.
+/// Whether the pod that was seen to break down is still the one.
 fn has_failed_before_start<S: Spec>(seen: &Observed<S>) -> Ask<bool> {
     seen.job.progress.failed_before_start.as_ref().map_or(Ok(false), |pod| Ok(pod == current_pod(seen.ctx)?))
 }
@@ -95,12 +96,12 @@ fn current_pod<'a, S>(ctx: &Context<'a, S>) -> Ask<&'a str> {
     Ok(ctx.facts.pods(Role::JobManager)?.find(|pod| !pod.terminating).map_or("", |pod| &pod.name))
 }
 
-/// Takes a finding in, and has the next look come soon enough to continue the watch.
+/// Takes a finding in, and has the next look come soon enough to continue the series.
 pub fn note<S: Spec>(ctx: &Context<S>, mut job: KnownJob<S>, finding: Finding) -> (KnownJob<S>, Effects) {
     let (phase, failed) = match finding {
         Finding::Nothing => return (job, Effects::none()),
         Finding::Unknown | Finding::HasRun => {
-            (job.memory.run.watch, job.progress.failed_before_start) = (None, None);
+            (job.memory.run.last_look, job.progress.failed_before_start) = (None, None);
             return (job, Effects::none());
         }
         Finding::Untouched(phase) => (phase, None),
@@ -108,10 +109,10 @@ pub fn note<S: Spec>(ctx: &Context<S>, mut job: KnownJob<S>, finding: Finding) -
     };
     let stored = job.progress.failed_before_start.take().filter(|_| phase != Scheduling);
     let next_look = stored.is_none().then(|| time::after(ctx.now, phase.margin(phase) / 2));
-    let (reads, watch) = (ctx.facts.job_window(), Watch::new(phase, ctx.facts.job_window()));
-    job.memory.run.watch = Some(watch);
+    let (reads, look) = (ctx.facts.job_window(), LastLook::new(phase, ctx.facts.job_window()));
+    job.memory.run.last_look = Some(look);
     // Reads that took longer than the margin no longer say how the run stands.
-    job.latest.startup = watch.extends_to(phase, reads).then_some(phase);
+    job.latest.startup = look.extends_to(phase, reads).then_some(phase);
     job.progress.failed_before_start = failed.or(stored);
     (job, Effects::none().until(next_look))
 }
