@@ -18,8 +18,8 @@ use crate::specs::Target;
 use crate::state::Spec;
 use crate::time;
 
-/// The kubelet's own retries slow down to minutes, so a failed pod is replaced after this many pauses.
-const PAUSES_PER_POD: u32 = 4;
+/// The kubelet's own retries slow down to minutes, so a failed pod is replaced after this many retry delays.
+const DELAYS_PER_POD: u32 = 4;
 const AFTER_DELETION: Duration = Duration::from_secs(1);
 
 /// How one of the wanted pods stands.
@@ -44,8 +44,8 @@ pub fn check(ctx: &ClusterContext, operator: &OperatorConfig, target: Target, pr
     }
 
     let pending = Check::Pending("Kubernetes to answer a dry run of the new cluster");
-    let pause = preflight.pausing_until(ctx.now);
-    let check = match pause {
+    let retry_at = preflight.retry_at(ctx.now);
+    let check = match retry_at {
         Some(_) => pending,
         None => match judge_dry_run(ctx.facts.dry_run(&ctx.specs[target].spec)?) {
             Some(check) => {
@@ -64,7 +64,7 @@ pub fn check(ctx: &ClusterContext, operator: &OperatorConfig, target: Target, pr
     };
     // The pods of an operator that has restarted are still of use.
     let trial_pods = if matches!(check, Check::Pending(_)) { TrialPods::Kept } else { TrialPods::Unwanted };
-    Ok(Attempt { trial_pods, ..preflight.attempt(check) }.until(timeout.pending()).until(pause))
+    Ok(Attempt { trial_pods, ..preflight.attempt(check) }.until(timeout.pending()).until(retry_at))
 }
 
 /// `None` if nothing speaks against the objects.
@@ -87,7 +87,7 @@ fn try_pods(ctx: &ClusterContext, preflight: Preflight, wanted: &[Arc<Value>], o
     let found = ctx.facts.trial_pods(Source::Cache)?;
     let is_of = |pod: &TrialPod, wanted: &Value| wanted["metadata"]["name"] == pod.name;
     let strays = found.iter().filter(|pod| !wanted.iter().any(|wanted| is_of(pod, wanted)));
-    let lifetime = preflight.pause(ctx.now) * PAUSES_PER_POD;
+    let lifetime = preflight.retry_delay(ctx.now) * DELAYS_PER_POD;
     let (trials, effects): (Vec<_>, Vec<_>) =
         wanted.iter().map(|it| try_pod(ctx, it, found.iter().find(|pod| is_of(pod, it)), lifetime)).unzip();
 

@@ -1,4 +1,4 @@
-//! The pauses between retries, and between polls.
+//! The delays between retries, and between polls.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ pub fn backoff(config: &FlinkConfig, retry: u32) -> Duration {
     Duration::try_from_secs_f64(delay).map_or(cap, |delay| delay.min(cap)).max(FAST_POLL)
 }
 
-/// The pause between looks at something in flight, which has not moved for `still`.
+/// The delay between looks at something in flight, which has not moved for `still`.
 pub fn poll_interval(config: &FlinkConfig, still: Duration) -> Duration {
     let slowest = config.get(&settings::PROGRESS_CHECK_INTERVAL).min(config.get(&settings::RECONCILE_INTERVAL));
     (still / EASING).min(slowest).max(FAST_POLL)

@@ -113,7 +113,7 @@ pub async fn reconcile<P: Planner>(
         Err(Fault::Conflict) => return (None, Some(AFTER_CONFLICT)),
         _ => {
             retries.outages += 1;
-            return (None, Some(pause(planner, retries.outages).min(interval())));
+            return (None, Some(retry_delay(planner, retries.outages).min(interval())));
         }
     }
 
@@ -138,10 +138,10 @@ pub async fn reconcile<P: Planner>(
         };
         let mut failed = earlier.repeat(step, &fault);
         let is_race = fault == Fault::Conflict && failed.count == 1;
-        let pause = if is_race { AFTER_CONFLICT } else { pause(planner, failed.count) };
-        step_retry = Some(pause.min(interval()));
+        let delay = if is_race { AFTER_CONFLICT } else { retry_delay(planner, failed.count) };
+        step_retry = Some(delay.min(interval()));
         // Until it has failed for long, whatever causes a reconcile may also have mended it.
-        (failed.is_awaited, failed.retry_at) = (true, (pause > interval()).then(|| world.uptime().plus(pause)));
+        (failed.is_awaited, failed.retry_at) = (true, (delay > interval()).then(|| world.uptime().plus(delay)));
         retries.failed.push(failed);
         break;
     }
@@ -150,7 +150,7 @@ pub async fn reconcile<P: Planner>(
             retries.failed.push(failed.clone());
         } else if let Err(fault) = world.apply(step).await {
             let mut failed = earlier.repeat(step, &fault);
-            failed.retry_at = Some(world.uptime().plus(pause(planner, failed.count)));
+            failed.retry_at = Some(world.uptime().plus(retry_delay(planner, failed.count)));
             retries.failed.push(failed);
         } else {
             retries.succeed(step);
@@ -164,7 +164,7 @@ pub async fn reconcile<P: Planner>(
     (Some(plan.memory), step_retry.or(best_effort_retries.chain(plan.requeue_after).min()))
 }
 
-fn pause(planner: &impl Planner, failures: u32) -> Duration {
+fn retry_delay(planner: &impl Planner, failures: u32) -> Duration {
     if failures <= 1 { FIRST_RETRY } else { backoff(planner.process_config(), failures - 1) }
 }
 

@@ -16,8 +16,8 @@ use crate::specs::{Class, Target};
 use crate::state::{Spec, State};
 use crate::time::{self, Millis};
 
-/// The pause before what has failed is tried again. It grows with the time that it has failed for.
-const PAUSE: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(30));
+/// The delay before what has failed is tried again. It grows with the time that it has failed for.
+const RETRY_DELAY: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(30));
 
 /// How far a host has got.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +40,7 @@ pub struct Preflight {
     cleared: bool,
     /// Outlives a status that reports something else for a while.
     failure: Option<Failure>,
-    /// When the host last tried what it has to pause between.
+    /// When the host last tried what it has to wait to repeat.
     pub tried: Option<Millis>,
     /// When the dry run, or after it the trial pods, began to be waited for.
     pub waiting_since: Option<Millis>,
@@ -118,13 +118,13 @@ impl Preflight {
         self.failure.as_ref().map(Failure::readiness)
     }
 
-    pub fn pause(&self, now: Millis) -> Duration {
-        (time::between(self.began, now) / 10).clamp(PAUSE.0, PAUSE.1)
+    pub fn retry_delay(&self, now: Millis) -> Duration {
+        (time::between(self.began, now) / 10).clamp(RETRY_DELAY.0, RETRY_DELAY.1)
     }
 
     /// Until when it is too soon to repeat what was last tried.
-    pub fn pausing_until(&self, now: Millis) -> Option<Millis> {
-        Some(time::after(self.tried?, self.pause(now))).filter(|end| now < *end)
+    pub fn retry_at(&self, now: Millis) -> Option<Millis> {
+        Some(time::after(self.tried?, self.retry_delay(now))).filter(|end| now < *end)
     }
 
     /// Whatever the earlier stages had found is mended.

@@ -154,7 +154,7 @@ impl Host<FlinkSessionJobSpec> for Session<'_> {
         }
         let uri = next.spec.job().and_then(|job| job.jar_uri.as_deref()).map(str::trim);
         let Some(uri) = uri.filter(|uri| !uri.is_empty()) else { return Ok(preflight.attempt(Check::Passed)) };
-        let retry_at = preflight.pausing_until(ctx.now);
+        let retry_at = preflight.retry_at(ctx.now);
         let check = match if retry_at.is_some() { &Poll::Pending } else { ctx.facts.jar(uri, &next.config)? } {
             Poll::Pending => Check::Pending("the new jar to be fetched"),
             Poll::Ready(Ok(())) => Check::Passed,

@@ -64,7 +64,7 @@ impl World<()> for Refusing {
 
 fn requeue(planner: &Insistent, world: &mut Refusing, retries: &mut Retries) -> Duration {
     match pin!(reconcile(planner, world, retries)).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready((_, Some(pause))) => pause,
+        Poll::Ready((_, Some(delay))) => delay,
         outcome => panic!("{outcome:?}"),
     }
 }
@@ -76,12 +76,12 @@ fn a_refused_write_slows_to_five_minutes_while_polls_go_on_and_an_edit_tries_it_
         let mut planner = Insistent { settings, is_best_effort, has_news: false };
         let (mut world, mut retries) = (Refusing::default(), Retries::default());
         while world.now.0 < Duration::from_mins(40) {
-            let pause = requeue(&planner, &mut world, &mut retries);
-            assert!(pause <= Duration::from_secs(15) && retries.any());
-            world.now = world.now.plus(pause);
+            let delay = requeue(&planner, &mut world, &mut retries);
+            assert!(delay <= Duration::from_secs(15) && retries.any());
+            world.now = world.now.plus(delay);
         }
-        let pauses: Vec<_> = world.attempts.windows(2).map(|it| it[1].since(it[0]).as_secs()).collect();
-        assert!(pauses.is_sorted() && pauses.starts_with(&[0, 5]) && pauses.ends_with(&[300, 300]), "{pauses:?}");
+        let delays: Vec<_> = world.attempts.windows(2).map(|it| it[1].since(it[0]).as_secs()).collect();
+        assert!(delays.is_sorted() && delays.starts_with(&[0, 5]) && delays.ends_with(&[300, 300]), "{delays:?}");
         assert_eq!(retries.is_stuck(), !is_best_effort);
 
         planner.has_news = true;
