@@ -17,7 +17,7 @@ use weir_core::flink::{
 use weir_core::history::Subject;
 use weir_core::render::Owner;
 
-use super::host::{Attempt, Host, Intent, Launching};
+use super::host::{Host, Intent, LaunchAttempt, Launching};
 use super::known::KnownJob;
 use super::last_look::StartupPhase;
 use super::memory::Calm;
@@ -511,6 +511,6 @@ impl<S: Spec> Host<S> for FakeHost<'_> {
 
     fn launch(&self, _: &KnownJob<S>, target: Target, from: &StoredPoint) -> Ask<Launching> {
         let wait = Readiness::reconciling(Reason::Submitting, format!("{target:?} from {from:?}")).into();
-        Ok(Launching::Now(Attempt { intent: Intent::Submission, job_id: "next".into(), is_first: true, wait }))
+        Ok(Launching::Now(LaunchAttempt { intent: Intent::Submission, job_id: "next".into(), is_first: true, wait }))
     }
 }

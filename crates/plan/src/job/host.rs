@@ -60,12 +60,12 @@ pub trait Host<S> {
 #[derive(Clone, Debug)]
 pub enum Launching {
     NotYet(Wait),
-    Now(Attempt),
+    Now(LaunchAttempt),
 }
 
 /// An attempt to start a job. Its intent and the job's id are stored before its steps are taken.
 #[derive(Clone, Debug)]
-pub struct Attempt {
+pub struct LaunchAttempt {
     pub intent: Intent,
     pub job_id: String,
     /// It is no repeat, and so is announced.

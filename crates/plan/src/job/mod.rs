@@ -55,7 +55,7 @@ pub use self::doubt::{Doubt, unknown_restore_point};
 pub use self::draft::Draft;
 pub use self::finalize::{finalize, keeps_state, last_words, resolve_last_point};
 pub use self::health::Health;
-pub use self::host::{Attempt as LaunchAttempt, Host, Intent, Launching};
+pub use self::host::{Host, Intent, LaunchAttempt, Launching};
 pub use self::known::KnownJob;
 pub use self::last_look::{LISTING_WINDOW, UNSEEN_MARGIN};
 pub use self::memory::{JobMemory, ScalingFigures};

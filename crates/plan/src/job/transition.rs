@@ -8,7 +8,7 @@ use weir_core::hand_over::{Order, is_gate};
 
 use super::decide::{Decision, Hold, Restart, Steady, StopStep, Stopped, Submission, is_false_start};
 use super::draft::Draft;
-use super::host::{Attempt, Intent};
+use super::host::{Intent, LaunchAttempt};
 use super::notices;
 use super::obstacle::Obstacle;
 use super::progress::RunProgress;
@@ -207,7 +207,12 @@ fn record_stopped<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, stopped: &Stop
         .and(Effects::none().until(stopped.rollback_at))
 }
 
-fn create<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, attempt: &Attempt, checkpoint: Option<i64>) -> Draft<S> {
+fn create<S: Spec>(
+    ctx: &Context<S>,
+    mut draft: Draft<S>,
+    attempt: &LaunchAttempt,
+    checkpoint: Option<i64>,
+) -> Draft<S> {
     let job = &mut draft.job;
     if let Some(id) = checkpoint {
         job.progress.origin = job.progress.locate(id, job.id()).map(|origin| origin.path.to_string());
@@ -502,7 +507,8 @@ mod tests {
     fn a_launch_is_recorded_then_released_then_ended() {
         let launch = Launch { generation: GENERATION, id: "launch".into(), upgrade_mode: UpgradeMode::Savepoint };
         let wait = Wait::from(Readiness::reconciling(Reason::Submitting, ""));
-        let repeat = Attempt { intent: Intent::Cluster(launch.clone()), job_id: "id".into(), is_first: false, wait };
+        let repeat =
+            LaunchAttempt { intent: Intent::Cluster(launch.clone()), job_id: "id".into(), is_first: false, wait };
         table! { |seen| Ok(apply(seen, &Decision::Create(repeat.clone(), None)));
             [stopped()] => "launch=true",
         }

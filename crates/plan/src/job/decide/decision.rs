@@ -8,7 +8,7 @@ use super::stability::Trial;
 use super::stop::StopStep;
 use crate::engine::{Effects, Wait};
 use crate::event::Event;
-use crate::job::host::Attempt;
+use crate::job::host::LaunchAttempt;
 use crate::job::last_point::LastPoint;
 use crate::job::recovery::Searching;
 use crate::job::stored_point::StoredPoint;
@@ -41,7 +41,7 @@ pub enum Decision {
     Suspend,
     /// The first half of a launch, with the id of the checkpoint in the high-availability store if it starts from that.
     /// No job can run yet.
-    Create(Attempt, Option<i64>),
+    Create(LaunchAttempt, Option<i64>),
     /// The successor, which this identifies, exists. Only now may a cluster's job run.
     Release(Arc<str>),
     /// Takes over the session job with this id, which an earlier resource of this name has left running.
