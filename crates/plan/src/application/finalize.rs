@@ -28,7 +28,7 @@ pub fn finalize(
         return Ok((draft.and(wait.effects), wait.readiness));
     }
     let draft = if keeps_ha { draft } else { job::resolve_last_point(ctx, host, draft)? };
-    let last_words = job::last_words(ctx, host, &draft.job, &draft.job.stored_point())?;
-    let effects = if keeps_ha { last_words } else { last_words.and(teardown::delete_ha(ctx, deleted)) };
+    let report = job::report_last_state(ctx, host, &draft.job, &draft.job.stored_point())?;
+    let effects = if keeps_ha { report } else { report.and(teardown::delete_ha(ctx, deleted)) };
     Ok((draft.and(effects.steps([Step::RemoveFinalizer])), teardown::removing()))
 }

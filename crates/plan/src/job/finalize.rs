@@ -56,7 +56,7 @@ pub fn resolve_last_point<S: Spec>(ctx: &Context<S>, host: &dyn Host<S>, draft: 
 }
 
 /// The resource is about to go, so only an event and its history can say what its last run has `left`.
-pub fn last_words<S: Spec>(
+pub fn report_last_state<S: Spec>(
     ctx: &Context<S>,
     host: &dyn Host<S>,
     job: &KnownJob<S>,

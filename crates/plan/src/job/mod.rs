@@ -53,7 +53,7 @@ pub use self::decide::{Decision, Submission};
 pub use self::describe::cancelling;
 pub use self::doubt::{Doubt, unknown_restore_point};
 pub use self::draft::Draft;
-pub use self::finalize::{finalize, keeps_state, last_words, resolve_last_point};
+pub use self::finalize::{finalize, keeps_state, report_last_state, resolve_last_point};
 pub use self::health::Health;
 pub use self::host::{Host, Intent, LaunchAttempt, Launching};
 pub use self::known::KnownJob;

@@ -67,7 +67,7 @@ pub fn tidy<S: Spec>(ctx: &Context<S>, mut draft: Draft<S>, readiness: &Readines
     let (inspection, sweeping) =
         take(&mut draft.job.memory.inspection).sweep(ctx.facts, ctx.retries, ctx.now, draft.inspects)?;
     draft.job.memory.inspection = inspection;
-    // A deletion stores the history with its last words.
+    // A deletion stores the history when it reports its last state.
     if ctx.deleted.is_some() || !draft.job.state.has_job() {
         return Ok(draft.and(sweeping));
     }

@@ -58,6 +58,6 @@ pub fn waiting(host: &Session, readiness: Readiness, deleted: Millis) -> Wait {
 }
 
 pub fn release(host: &Session, job: &Job, left: &StoredPoint) -> Ask<Wait> {
-    let effects = job::last_words(host.ctx, host, job, left)?.steps([Step::RemoveFinalizer]);
+    let effects = job::report_last_state(host.ctx, host, job, left)?.steps([Step::RemoveFinalizer]);
     Ok(Wait { readiness: Readiness::reconciling(Reason::Removing, "Removing the job"), effects })
 }

@@ -9,7 +9,7 @@ use crate::endings::{ends, keeps_state};
 
 /// The last event of a resource that is gone.
 #[track_caller]
-fn last_words(scenario: Scenario) -> String {
+fn last_event(scenario: Scenario) -> String {
     let mut transcript = scenario.transcript().expect("every promise is kept");
     assert_eq!(transcript.outcome.lifecycle, None, "{transcript:?}");
     let message = transcript.events.pop().expect("a deletion has events").message;
@@ -22,7 +22,7 @@ fn last_words(scenario: Scenario) -> String {
 fn a_job_that_was_sent_to_a_mistyped_path_names_the_state_that_it_gave_up() {
     let mistyped = Edit(|it| (it.initial_savepoint, it.redeploy_nonce) = (Some("/sp/typo".into()), Some(1)));
     for manifest in [Manifest::job(Savepoint).with_ha(), Manifest::job(Savepoint), Manifest::session_job(Savepoint)] {
-        let message = last_words(
+        let message = last_event(
             Scenario::launched(manifest.with(Manifest::NO_PREFLIGHT))
                 .then([mistyped])
                 .then([KillOperator(5)])
@@ -37,11 +37,11 @@ fn every_deletion_names_the_last_restore_point() {
     let suspend = Edit(|it| it.suspended = true);
     for manifest in [Manifest::job(Savepoint), Manifest::job(LastState).with_ha(), Manifest::session_job(Savepoint)] {
         for before in [Wait(0), suspend] {
-            last_words(Scenario::launched(manifest.clone()).then([before]).then([Delete]));
+            last_event(Scenario::launched(manifest.clone()).then([before]).then([Delete]));
         }
     }
     for trouble in [DeleteJobManager(false), KillJobManagerPod] {
-        last_words(Scenario::launched(Manifest::job(Savepoint).with_ha()).then([trouble, Delete]));
+        last_event(Scenario::launched(Manifest::job(Savepoint).with_ha()).then([trouble, Delete]));
     }
 }
 
@@ -49,7 +49,7 @@ fn every_deletion_names_the_last_restore_point() {
 fn a_deletion_that_loses_its_job_manager_ends_and_keeps_the_metadata() {
     const LOST: Action = DeleteJobManager(false);
     let careful = || Scenario::launched(Manifest::job(Savepoint).with_ha().with(Manifest::SAVEPOINT_ON_DELETION));
-    last_words(careful().then([DeleteInForeground]));
+    last_event(careful().then([DeleteInForeground]));
     let mut unseen = careful().then([Delete, In(1, &LOST)]).transcript().unwrap();
     let message = unseen.events.pop().unwrap().message;
     assert!(unseen.outcome.lifecycle.is_none() && message.contains("in /sp, as savepoint-"), "{message}");
@@ -61,7 +61,7 @@ fn a_protected_job_outlives_its_deletion() {
     for manifest in [Manifest::job(Savepoint), Manifest::session_job(Savepoint)] {
         let refused = Scenario::launched(manifest).then([Protect(true), Delete]);
         assert_eq!(keeps_state(refused.clone(), 1, 1, 0).reason, "DeletionBlocked");
-        last_words(refused.then([Protect(false)]));
+        last_event(refused.then([Protect(false)]));
     }
     let collected = Scenario::launched(Manifest::job(Savepoint).with_ha()).then([Protect(true), DeleteInForeground]);
     assert_eq!(keeps_state(collected, 1, 2, 0).reason, "DeletionBlocked");
