@@ -2,7 +2,6 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use weir_api::{FlinkDeployment, FlinkSessionJob, JobSpec, JobStatus};
-
 use weir_core::savepoint_path;
 
 /// A FlinkSessionJob of a session cluster.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use weir_api::UpgradeMode;
+use weir_core::savepoint_path::is_same;
 
 use super::decision::Decision;
 use crate::engine::{Ask, FlinkStep};
@@ -13,7 +14,6 @@ use crate::snapshot::context::{Awaited, Context};
 use crate::snapshot::target::{Presence, Target};
 use crate::snapshot_resource::{Resource, deletion_blocked};
 use crate::time;
-use weir_core::savepoint_path::is_same;
 
 /// How long a new savepoint may be missing from Flink's cached statistics.
 const STATISTICS_LAG: Duration = Duration::from_secs(5);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use weir_api::{Savepoint, SnapshotState, TriggerType};
 use weir_core::config::{keys, settings};
+use weir_core::savepoint_path;
 
 use super::catalog::{self, poll_since, uses_resources};
 use super::in_use::{may_be_claimed, restore_paths};
@@ -18,7 +19,6 @@ use crate::reason::Reason;
 use crate::snapshot_resource::{Kind, Resource};
 use crate::state::Spec;
 use crate::time::{self, Millis};
-use weir_core::savepoint_path;
 
 pub fn trim_resources<S: Spec>(seen: &Observed<S>) -> Ask<Effects> {
     let mut deletions = Vec::new();
