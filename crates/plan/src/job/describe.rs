@@ -11,7 +11,7 @@ use super::overrides::{self, Overrides};
 use super::view::JobView;
 use super::{hand_over_gate, stray};
 use crate::cluster::diagnosis;
-use crate::engine::{Ask, Source, Wait};
+use crate::engine::{Ask, Wait};
 use crate::reason::{Readiness, Reason, root_cause};
 use crate::state::{Phase, Spec};
 
@@ -41,7 +41,7 @@ pub fn describe<S: Spec>(seen: &Observed<S>) -> Ask<Wait> {
 fn absent<S: Spec>(seen: &Observed<S>) -> Ask<Wait> {
     let (ctx, job) = (seen.ctx, seen.job);
     let waiting = Wait::from(Readiness::reconciling(Reason::JobMissing, "Waiting for the JobManager to list the job"));
-    if !ctx.config().high_availability().is_on() || !seen.may_have_restarted(Source::Cache)? {
+    if !ctx.config().high_availability().is_on() || !seen.may_have_restarted()? {
         return Ok(waiting);
     }
     let allowance = ctx.timer(job.memory.run.absent_since.unwrap_or(ctx.now), MAIN_ALLOWANCE);

@@ -12,7 +12,7 @@ use super::host::Host;
 use super::known::KnownJob;
 use super::view::JobView;
 use crate::context::Context;
-use crate::engine::{Ask, HaStore, Source};
+use crate::engine::{Ask, HaStore};
 use crate::objects::Life;
 use crate::specs::Target;
 use crate::state::Spec;
@@ -84,8 +84,8 @@ impl<'a, S: Spec> Observed<'a, S> {
     }
 
     /// A JobManager that exits before its first probe leaves no trace in its Deployment, only in its pod.
-    pub fn may_have_restarted(&self, source: Source) -> Ask<bool> {
-        let has_exited = || Ok(self.ctx.facts.pods_from(source, Role::JobManager)?.any(|pod| pod.exits > 0));
+    pub fn may_have_restarted(&self) -> Ask<bool> {
+        let has_exited = || Ok(self.ctx.facts.cached_pods(Role::JobManager)?.any(|pod| pod.exits > 0));
         let lacks_job = S::OWNS_CLUSTER && matches!(self.view, JobView::Absent);
         Ok(self.host.life(self.job)? != Life::First || (lacks_job && has_exited()?))
     }

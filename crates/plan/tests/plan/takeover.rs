@@ -20,7 +20,7 @@ use weir_core::render::{Launch, Role};
 use weir_plan::blue_green::BlueGreenPlanner;
 use weir_plan::deployment::{DeploymentPlanner, Memory};
 use weir_plan::objects::{Lack, Pod, PodTrouble, TrialPod, TrialState, Workload, ha_contents, is_ha_map};
-use weir_plan::{Answer, FlinkAnswer, FlinkQuery, FlinkStep, Query, Step};
+use weir_plan::{Answer, FlinkAnswer, FlinkQuery, FlinkStep, Query, Source, Step};
 
 use crate::planning::plan;
 
@@ -57,6 +57,8 @@ struct Namespace {
     /// What it read.
     reads: RefCell<Vec<Query>>,
     pods: Vec<Pod>,
+    /// Where the cache of them is behind.
+    live_pods: Option<Vec<Pod>>,
     trial_pods: Vec<TrialPod>,
 }
 
@@ -74,6 +76,7 @@ impl Namespace {
             wrote: false,
             reads: RefCell::default(),
             pods: Vec::new(),
+            live_pods: None,
             trial_pods: Vec::new(),
         }
     }
@@ -122,6 +125,7 @@ impl Namespace {
         };
         match query {
             Query::Workload(role) => Answer::Workload(workload(*role)),
+            Query::Pods(Source::Live) if let Some(pods) = &self.live_pods => Answer::Pods(pods.clone()),
             Query::Pods(_) if self.deployments.is_empty() || !self.pods.is_empty() => Answer::Pods(self.pods.clone()),
             Query::MountFailure { pod } => Answer::MountFailure((pod == "second").then(|| "no such volume".into())),
             Query::DryRun(_) => Answer::DryRun(Vec::new()),
@@ -315,13 +319,41 @@ fn an_earlier_weirs_failed_check_holds_its_edit_back_for_as_long_as_it_fails() {
 }
 
 #[test]
-fn a_settled_job_costs_four_calls_to_flink_and_none_to_kubernetes() {
+fn a_settled_job_costs_two_calls_to_flink_and_none_to_kubernetes() {
     let mut namespace = Namespace::open("savepoint-running-with-snapshots");
     (0..3).for_each(|_| drop(namespace.reconcile()));
     let reads = namespace.reads.take();
     // A cache answers for the snapshots.
     let calls: Vec<_> = reads.iter().filter(|query| !matches!(query, Query::SnapshotsOf(_))).collect();
-    assert!(calls.len() == 4 && calls.iter().all(|query| matches!(query, Query::Flink(..))), "{calls:?}");
+    assert!(calls.len() == 2 && calls.iter().all(|query| matches!(query, Query::Flink(..))), "{calls:?}");
+}
+
+#[test]
+fn a_wait_for_pods_reads_a_cache_and_a_stop_does_not_trust_it() {
+    let pod = |state: Value| {
+        let container = json!({ "name": "flink-main-container", "state": state });
+        let metadata = json!({ "name": "orders-1", "labels": { "component": "jobmanager" } });
+        let pod = json!({ "metadata": metadata, "status": { "phase": "Running", "containerStatuses": [container] } });
+        vec![Pod::new(&serde_json::from_value(pod).unwrap()).unwrap()]
+    };
+    for (state, is_shut_down) in [(json!({ "waiting": {} }), true), (json!({ "running": {} }), false)] {
+        let mut namespace = Namespace::open("savepoint-running-with-snapshots");
+        (namespace.deployments[0].status, namespace.deployments[0].metadata.generation) = (None, Some(1));
+        (namespace.pods, namespace.live_pods) = (pod(json!({ "waiting": {} })), Some(pod(state)));
+        namespace.reconcile();
+        let reads = namespace.reads.take();
+        assert!(
+            reads.contains(&Query::Pods(Source::Cache)) && !reads.contains(&Query::Pods(Source::Live)),
+            "{reads:?}"
+        );
+
+        namespace.edit(|it| {
+            it["spec"]["restartNonce"] = 7.into();
+            it["spec"]["flinkConfiguration"]["kubernetes.operator.weir.preflight.enabled"] = "false".into();
+        });
+        let steps = namespace.reconcile();
+        assert_eq!(steps.iter().any(|step| matches!(step, Step::Scale { replicas: 0, .. })), is_shut_down, "{steps:?}");
+    }
 }
 
 #[test]

@@ -50,6 +50,7 @@ struct Objects<K> {
     terms: Terms<K>,
     /// Each term with its namespace, and the name of an object that has it.
     index: BTreeSet<(Key, Box<str>)>,
+    unreadable: BTreeSet<Key>,
 }
 
 impl<K> Objects<K> {
@@ -65,6 +66,7 @@ impl<K> Objects<K> {
     }
 
     fn remove(&mut self, key: &Key) -> Option<Arc<K>> {
+        self.unreadable.remove(key);
         let object = self.all.remove(key)?;
         for entry in self.entries(key, &object) {
             self.index.remove(&entry);
@@ -90,7 +92,12 @@ impl<K> Clone for Store<K> {
 
 impl<K> Default for Store<K> {
     fn default() -> Self {
-        let objects = Objects { all: BTreeMap::new(), terms: |_| Vec::new(), index: BTreeSet::new() };
+        let objects = Objects {
+            all: BTreeMap::new(),
+            terms: |_| Vec::new(),
+            index: BTreeSet::new(),
+            unreadable: BTreeSet::new(),
+        };
         Self { objects: Arc::new(RwLock::new(objects)), versions: watch::Sender::default() }
     }
 }
@@ -104,8 +111,8 @@ impl<K> Store<K> {
     /// Indexes the objects for [`find`](Self::find), in place of any earlier index.
     pub fn index_by(&self, terms: Terms<K>) {
         let mut objects = self.write();
-        let earlier = std::mem::replace(&mut *objects, Objects { all: BTreeMap::new(), terms, index: BTreeSet::new() });
-        earlier.all.into_iter().for_each(|(key, object)| objects.insert(key, object));
+        (objects.terms, objects.index) = (terms, BTreeSet::new());
+        std::mem::take(&mut objects.all).into_iter().for_each(|(key, object)| objects.insert(key, object));
     }
 
     /// The objects that have a term, by name, at a cost that does not grow with their namespace.
@@ -116,13 +123,14 @@ impl<K> Store<K> {
     }
 
     /// Waits until a miss in `namespace` proves that the object was absent at this resource version of a list. That takes
-    /// a later change to some object. Returns `false` at once if no wait would do, as when the watch has a selector.
+    /// a later change to some object. Returns `false` if a selector or a parse error leaves objects out.
     pub async fn reach(&self, namespace: &str, version: &str) -> bool {
         let Ok(version) = version.parse::<u128>() else { return false };
         let reached = |all: &BTreeMap<Scope, u128>| Some(*all.iter().find(|(scope, _)| scope.contains(namespace))?.1);
         let mut versions = self.versions.subscribe();
         let settled = versions.wait_for(|all| reached(all).is_none_or(|reached| reached >= version)).await;
         settled.is_ok_and(|all| reached(&all).is_some())
+            && !self.read().unreadable.iter().any(|key| key.namespace == namespace)
     }
 
     /// The objects of every namespace.
@@ -167,6 +175,7 @@ impl<K: Kind, F: Fn(&Key)> Writer<K, F> {
                 error!("{kind} {key} cannot be read, and is left alone until corrected: {fault}");
                 // Its older version is no longer what the user wants.
                 self.remove(&key);
+                self.store.write().unreadable.insert(key.clone());
             }
         }
         key
@@ -181,7 +190,9 @@ impl<K: Kind, F: Fn(&Key)> Writer<K, F> {
 
     fn keep_only(&self, scope: &Scope, listed: &HashSet<Key>) {
         let is_gone = |key: &&Key| scope.contains(&key.namespace) && !listed.contains(key);
-        let gone: Vec<Key> = self.store.read().all.keys().filter(is_gone).cloned().collect();
+        let objects = self.store.read();
+        let gone: Vec<Key> = objects.all.keys().chain(&objects.unreadable).filter(is_gone).cloned().collect();
+        drop(objects);
         gone.iter().for_each(|key| self.remove(key));
     }
 }

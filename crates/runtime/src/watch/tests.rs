@@ -77,6 +77,10 @@ async fn an_unreadable_object_harms_only_itself() {
     eventually("the corrected object", || has(&store, "a", "born-bad")).await;
     assert!(!has(&store, "a", "turns-bad"));
     assert_eq!(watches.failing(), None);
+    assert!(!store.reach("a", "0").await && store.reach("b", "0").await);
+
+    server.remove(MAPS, "a", "turns-bad");
+    assert!(store.reach("a", "5").await);
 }
 
 #[tokio::test]

@@ -114,6 +114,10 @@ fn retry_at<S: Spec>(seen: &Observed<S>) -> Option<Millis> {
 
 fn begin<S: Spec>(seen: &Observed<S>, restart: &Restart, failures: u32) -> Ask<Progress> {
     let ctx = seen.ctx;
+    if seen.job.is_inert() {
+        // A cache of pods may have said so. Once they are read live, the plan is made again from that.
+        drop(ctx.facts.pods(Role::JobManager)?);
+    }
     let stop = match stop_method::choose(seen, restart, failures)? {
         StopMethod::AlreadyStopped(point) => return Ok(Progress::Done(point, None)),
         StopMethod::NoneYet(Obstacle::Unknown(doubt, None)) if is_beyond_help(seen, doubt)? => {

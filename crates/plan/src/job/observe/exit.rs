@@ -7,7 +7,7 @@ use weir_core::flink::Failure;
 use weir_core::quoting::Quoting;
 use weir_core::render::Role;
 
-use crate::engine::{Ask, Source};
+use crate::engine::Ask;
 use crate::job::last_look::LISTING_WINDOW;
 use crate::job::memory::Exit;
 use crate::job::observed::{Observed, is_disowned};
@@ -16,7 +16,7 @@ use crate::time;
 
 /// How the JobManager last exited, if it has. The log is read at once and remembered, since the kubelet may soon drop it.
 pub fn last<S: Spec>(seen: &Observed<S>) -> Ask<Option<Arc<Exit>>> {
-    if !S::OWNS_CLUSTER || seen.view.is_gone() || !seen.may_have_restarted(Source::Cache)? {
+    if !S::OWNS_CLUSTER || seen.view.is_gone() || !seen.may_have_restarted()? {
         return Ok(None);
     }
     let facts = seen.ctx.facts;
