@@ -68,10 +68,10 @@ impl Webhook {
         weir_runtime::require_kind::<FlinkDeployment>(&client, &watched).await?;
         weir_runtime::require_kind::<FlinkSessionJob>(&client, &watched).await?;
         // Admission works without them, so the webhook starts. It then holds no eviction, and omits one warning.
-        let has_snapshots = weir_runtime::has_kind::<FlinkStateSnapshot>(&client, &watched)
-            .await
-            .inspect_err(|error| tracing::warn!("{error:#}; FlinkStateSnapshots are not watched until a restart"))
-            .unwrap_or(false);
+        let has_snapshots = weir_runtime::has_kind::<FlinkStateSnapshot>(&client, &watched).await?;
+        if !has_snapshots {
+            tracing::warn!("the FlinkStateSnapshot CRD is not installed, so none is watched until a restart");
+        }
         let watches = Watches::new(client.clone(), namespaces.clone(), supervisor.clone());
         let informers = stack.push("informers", Informers::start(&watches, client.clone(), has_snapshots));
         let (lookup, listed) = (informers.lookup(), informers.listed());

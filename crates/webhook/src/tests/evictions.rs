@@ -82,3 +82,12 @@ async fn a_name_that_is_too_long_for_a_pod_is_not_searched_for_clusters() {
     // Its prefixes come to a terabyte.
     assert_eq!(evict(&replica, &"a-".repeat(1 << 20), Value::Null).await["allowed"], true);
 }
+
+#[tokio::test]
+async fn a_replica_starts_without_snapshots_only_if_their_crd_is_known_to_be_missing() {
+    for (code, starts) in [(404, true), (500, false)] {
+        let cluster = ApiServer::start().await;
+        cluster.refuse(SNAPSHOTS, Some(code));
+        assert_eq!(Replica::start_with(&cluster, &["--review-evictions"]).await.is_ok(), starts, "{code}");
+    }
+}
