@@ -142,7 +142,7 @@ impl<K: Kind> Cache<K> {
     }
 
     async fn live(&self, namespace: &str, name: &str) -> Found<Arc<K>> {
-        if !weir_runtime::is_name(name) {
+        if !weir_runtime::is_name(namespace) || !weir_runtime::is_name(name) {
             return Found::No;
         }
         let api = Api::namespaced(self.client.clone(), namespace);

@@ -79,6 +79,17 @@ async fn a_snapshot_needs_a_job_of_the_kind_that_it_names() {
 }
 
 #[tokio::test]
+async fn nothing_is_read_from_a_namespace_that_cannot_exist() {
+    let cluster = ApiServer::start().await;
+    let replica = Replica::start(&cluster).await;
+    // A read would now fail, and so refuse nothing.
+    cluster.refuse("flinkdeployments", Some(500));
+    let request = review(&snapshot("FlinkDeployment", "orders"), NONE).replace("streams", "..");
+    let (_, body) = replica.client.post("/validate", &request).await;
+    assert!(body.contains("there is no FlinkDeployment orders"), "{body}");
+}
+
+#[tokio::test]
 async fn a_triggered_snapshot_can_be_edited_without_its_job() {
     let cluster = ApiServer::start().await;
     let replica = Replica::start(&cluster).await;
