@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use weir_api::FlinkSessionJobSpec;
-use weir_core::config::{OperatorConfig, settings};
+use weir_core::config::{ConfigValue, OperatorConfig, settings};
 use weir_core::protection;
 use weir_core::validate::Report;
 use weir_core::validate::admission::{self as rules, Object as _};
@@ -71,8 +71,9 @@ impl Admission {
         let mut report = rules::Request { operator: &config, kind, namespace, name, object, old }
             .review(&self.lookup.within(namespace))
             .await;
-        if self.evictions.is_none() && object.mentions("checkpoint-first") {
-            let field = format!("spec.flinkConfiguration[{}]", settings::DRAIN_CHECKPOINT_FIRST.name());
+        if self.evictions.is_none()
+            && let Some(field) = checkpoint_first(kind, object)
+        {
             report.ignore(
                 field,
                 "has no effect, since evictions are not reviewed; set webhook.drain.create in Weir's chart",
@@ -84,6 +85,28 @@ impl Admission {
         }
         report
     }
+}
+
+/// The field in which a spec asks for a checkpoint before a drain, if it does.
+fn checkpoint_first(kind: &str, object: &Object<'_>) -> Option<String> {
+    // Almost no spec has the words, and the others are not parsed again.
+    if !object.mentions("checkpoint-first") {
+        return None;
+    }
+    let (whole, key) = (object.spec::<Value>().ok()?, settings::DRAIN_CHECKPOINT_FIRST.name());
+    let (path, spec) = match kind {
+        "FlinkBlueGreenDeployment" => ("spec.template.spec", &whole["template"]["spec"]),
+        _ => ("spec", &whole),
+    };
+    is_on(&spec["flinkConfiguration"], key).then(|| format!("{path}.flinkConfiguration[{key}]"))
+}
+
+/// It follows the key however that is nested. A tree that validation has not passed may be too large to flatten.
+fn is_on(tree: &Value, key: &str) -> bool {
+    tree.as_object().into_iter().flatten().any(|(name, inner)| match key.strip_prefix(name.as_str()) {
+        Some("") => inner.as_bool().or_else(|| <bool as ConfigValue>::parse(inner.as_str()?)) == Some(true),
+        rest => rest.and_then(|rest| rest.strip_prefix('.')).is_some_and(|rest| is_on(inner, rest)),
+    })
 }
 
 fn deletion(object: Option<&Object<'_>>) -> Report {

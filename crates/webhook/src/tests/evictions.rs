@@ -91,3 +91,25 @@ async fn a_replica_starts_without_snapshots_only_if_their_crd_is_known_to_be_mis
         assert_eq!(Replica::start_with(&cluster, &["--review-evictions"]).await.is_ok(), starts, "{code}");
     }
 }
+
+#[tokio::test]
+async fn only_a_spec_that_asks_for_a_checkpoint_is_told_that_evictions_are_not_reviewed() {
+    const KEY: &str = "kubernetes.operator.weir.drain.checkpoint-first";
+    let cluster = ApiServer::start().await;
+    let replica = Replica::start(&cluster).await;
+    for (configuration, is_warned) in [
+        (json!({ KEY: "True" }), true),
+        (json!({ "kubernetes.operator": { "weir.drain": { "checkpoint-first": true } } }), true),
+        (json!({ KEY: "false" }), false),
+        (json!({ "pipeline.name": "checkpoint-first" }), false),
+    ] {
+        let mut orders = session_cluster("orders");
+        orders["spec"]["flinkConfiguration"] = configuration;
+        let pair = json!({ "kind": "FlinkBlueGreenDeployment", "spec": { "template": { "spec": orders["spec"] } } });
+        for (object, path) in [(orders, "spec"), (pair, "spec.template.spec")] {
+            let warnings = replica.client.review("/validate", &object, &Value::Null).await["warnings"].to_string();
+            let warning = format!("{path}.flinkConfiguration[{KEY}]: has no effect, since evictions");
+            assert_eq!(warnings.contains(&warning), is_warned, "{object}: {warnings}");
+        }
+    }
+}
