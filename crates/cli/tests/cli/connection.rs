@@ -1,7 +1,7 @@
 //! Reaching a cluster through proxies, and logging in. Only the proxies know where `cluster.test` is.
 
 use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::{fs, thread};
@@ -276,4 +276,51 @@ fn a_ca_that_is_served_is_refused_with_the_cure() {
     let error = cluster.status(json!({ "server": cluster.url() }), json!({ "token": "mine" }), &[]).unwrap_err();
     assert!(error.contains("serves a CA's certificate") && error.contains("issued by that CA"), "{error}");
     assert_eq!(cluster.server.asked(), "");
+}
+
+/// Stands before an API server, and sends only the first line of each log. Then it hangs up, or falls silent.
+fn log_cutter(to: SocketAddr, hangs_up: bool) -> Server {
+    Server::start(move |mut socket, log| {
+        let mut server = TcpStream::connect(to)?;
+        let (mut from_server, mut to_client) = (server.try_clone()?, socket.try_clone()?);
+        thread::spawn(move || io::copy(&mut from_server, &mut to_client));
+        loop {
+            let asked = request(&mut socket, log)?;
+            if !asked.contains("/log?") {
+                server.write_all(asked.as_bytes())?;
+                continue;
+            }
+            socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\nfirst\n")?;
+            if hangs_up {
+                socket.shutdown(Shutdown::Write)?;
+            }
+        }
+    })
+}
+
+#[test]
+fn a_log_that_breaks_off_or_stalls_is_not_taken_for_the_whole() {
+    let (cluster, folder) = (crate::cluster::Cluster::start(), tempfile::tempdir().unwrap());
+    let labels = json!({ "app": "orders", "type": "flink-native-kubernetes" });
+    let pod = json!({
+        "metadata": { "name": "orders-1", "namespace": "streams", "labels": labels },
+        "spec": { "containers": [{ "name": "main" }] },
+        "status": { "containerStatuses": [{ "name": "main", "containerID": "1", "image": "flink" }] },
+    });
+    cluster.server.put("pods", pod);
+    let config: Value = serde_json::from_str(&cluster.server.kubeconfig()).unwrap();
+    let url = config["clusters"][0]["cluster"]["server"].as_str().unwrap();
+    let address: SocketAddr = url.trim_start_matches("http://").parse().unwrap();
+
+    for (hangs_up, timeout, cause) in [(true, "30s", "cannot reach"), (false, "2s", "did not answer in 2s")] {
+        let cutter = log_cutter(address, hangs_up);
+        fs::write(&cluster.kubeconfig, weir_runtime::testing::kubeconfig(cutter.address)).unwrap();
+        let (code, out, error) = cluster.run(&format!("logs orders -c main --no-follow --request-timeout {timeout}"));
+        assert!(code == 1 && out.contains("first"), "{code} {out} {error}");
+        assert!(error.contains("the log of orders-1 is cut short") && error.contains(cause), "{error}");
+
+        let file = folder.path().join(timeout);
+        let (code, _, error) = cluster.run(&format!("report orders -f {} --request-timeout {timeout}", file.display()));
+        assert!(code == 0 && error.contains("left out: the rest of logs/orders-1/main"), "{error}");
+    }
 }

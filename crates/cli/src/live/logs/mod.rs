@@ -5,7 +5,8 @@ mod cursor;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use futures::future::ready;
 use futures::stream::{self, LocalBoxStream, SelectAll, StreamExt};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
@@ -96,6 +97,7 @@ async fn print(client: &Client, workload: &Workload, pods: &[Pod], args: &Args) 
     for pod in pods {
         let mut lines = log::lines(client, &client.namespace, &pod, &args.params(None)).await?;
         while let Some(line) = lines.next().await {
+            let line = line.with_context(|| format!("the log of {pod} is cut short"))?;
             if show(&pod, &line)? == Reader::Gone {
                 return Ok(());
             }
@@ -148,7 +150,8 @@ async fn open(
         match log::lines(client, &client.namespace, &name, &params).await {
             Ok(lines) => {
                 cursor.open(status);
-                let lines = lines.map(Some).chain(stream::iter([None]));
+                // A stream that breaks has ended, and the next poll resumes it.
+                let lines = lines.filter_map(|line| ready(line.ok())).map(Some).chain(stream::iter([None]));
                 streams.push(lines.map(move |line| (name.clone(), uid.clone(), line)).boxed_local());
             }
             // The pod has gone, its container has yet to start, or its node is away.

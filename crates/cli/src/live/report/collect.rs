@@ -141,10 +141,13 @@ impl<'a> Collector<'a> {
 
     async fn log(&mut self, path: String, pod: &Pod, params: &LogParams, keeps: impl Fn(&str) -> bool) {
         let lines = log::lines(self.client, &pod.namespace().unwrap_or_default(), &pod.name_any(), params).await;
-        if let Some(lines) = self.optional(&path, lines) {
-            let kept = lines.filter_map(async |line| keeps(&line).then(|| line + "\n"));
-            self.files.push((path + ".log", Content::Text(kept.collect().await)));
+        let Some(mut lines) = self.optional(&path, lines) else { return };
+        let mut text = String::new();
+        while let Some(line) = lines.next().await {
+            let line = self.optional(format_args!("the rest of {path}"), line);
+            text.extend(line.filter(|line| keeps(line.as_str())).map(|line| line + "\n"));
         }
+        self.files.push((path + ".log", Content::Text(text)));
     }
 
     pub async fn flink(&mut self, family: &Family<'_>) {
