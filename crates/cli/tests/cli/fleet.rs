@@ -4,7 +4,7 @@ use std::io::Read;
 
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, DEPLOYMENTS, readiness};
+use crate::cluster::{Cluster, DEPLOYMENTS, SNAPSHOTS, readiness};
 
 const PAUSED: &str = "weir.flink.apache.org/paused";
 
@@ -108,17 +108,8 @@ fn a_report_leaves_out_logs_that_it_cannot_search_and_overwrites_nothing() {
         json!({ "metadata": { "name": "db", "namespace": "streams" }, "data": { "a": "aHVudGVyMg==" } }),
     );
     let folder = tempfile::tempdir().unwrap();
-    let report = |name: &str| {
-        let path = cluster.prints(&format!("report orders --file {}/{name}", folder.path().display()));
-        let mut archive = zip::ZipArchive::new(std::fs::File::open(path.trim()).unwrap()).unwrap();
-        let mut all = String::new();
-        for index in 0..archive.len() {
-            let mut file = archive.by_index(index).unwrap();
-            all += &String::from_utf8_lossy(file.name_raw());
-            file.read_to_string(&mut all).unwrap();
-        }
-        all
-    };
+    let report = |name: &str| unzipped(&cluster, &format!("report orders --file {}/{name}", folder.path().display()));
+    put_operator(&cluster, "weir-1", "kind=FlinkDeployment resource=streams/orders");
     // The stand-in answers a request for a pod's log with the pod.
     let whole = report("a.zip");
     assert!(whole.contains("logs/orders-1/main.log") && !whole.contains("hunter2"), "{whole}");
@@ -127,5 +118,52 @@ fn a_report_leaves_out_logs_that_it_cannot_search_and_overwrites_nothing() {
     cluster.server.refuse("secrets", Some(403));
     let part = report("b.zip");
     assert!(!part.contains("logs/orders-1") && part.contains("the Secret db, which you may not read"), "{part}");
-    assert!(report("c.zip --unchecked-logs").contains("logs/orders-1"));
+    assert!(whole.contains("operator/weir-1.log") && !part.contains("operator/weir-1.log"), "{part}");
+    let unchecked = report("c.zip --unchecked-logs");
+    assert!(unchecked.contains("logs/orders-1") && unchecked.contains("operator/weir-1.log"), "{unchecked}");
+}
+
+#[test]
+fn a_report_has_the_operators_lines_about_its_own_job_only() {
+    let (cluster, folder) = (Cluster::start(), tempfile::tempdir().unwrap());
+    let spec = json!({ "jobReference": { "kind": "FlinkDeployment", "name": "orders" }, "savepoint": {} });
+    cluster.server.put(SNAPSHOTS, json!({ "metadata": { "name": "nightly", "namespace": "streams" }, "spec": spec }));
+    let lines = [
+        ("reconcile{kind=FlinkDeployment resource=streams/orders}: one", "orders"),
+        ("reconcile{kind=FlinkStateSnapshot resource=streams/nightly}: two", "orders"),
+        ("reconcile{kind=FlinkBlueGreenDeployment resource=streams/pair}: three", "pair"),
+        ("reconcile{kind=FlinkDeployment resource=streams/pair-blue}: four", "pair"),
+        ("reconcile{kind=FlinkDeployment resource=streams/orders-eu}: five", ""),
+        ("reconcile{kind=FlinkDeployment resource=old-streams/orders}: six", ""),
+        ("reconcile{kind=FlinkSessionJob resource=streams/orders}: seven", ""),
+    ];
+    for (index, (line, _)) in lines.into_iter().enumerate() {
+        put_operator(&cluster, &format!("weir-{index}"), line);
+    }
+    for job in ["orders", "pair"] {
+        let report = unzipped(&cluster, &format!("report {job} --file {}/{job}.zip", folder.path().display()));
+        for (line, owner) in lines {
+            assert_eq!(report.contains(line), owner == job, "{job}: {line}");
+        }
+    }
+}
+
+/// An operator's pod whose log has this text, since the stand-in answers with the pod.
+fn put_operator(cluster: &Cluster, name: &str, text: &str) {
+    let metadata = json!({ "name": name, "namespace": "weir", "labels": { "app.kubernetes.io/part-of": "weir" } });
+    let spec = json!({ "containers": [{ "name": "operator" }] });
+    cluster.server.put("pods", json!({ "metadata": metadata, "spec": spec, "status": { "message": text } }));
+}
+
+/// The name and contents of each file in the report that a command writes.
+fn unzipped(cluster: &Cluster, words: &str) -> String {
+    let path = cluster.prints(words);
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(path.trim()).unwrap()).unwrap();
+    let mut all = String::new();
+    for index in 0..archive.len() {
+        let mut file = archive.by_index(index).unwrap();
+        all += &String::from_utf8_lossy(file.name_raw());
+        file.read_to_string(&mut all).unwrap();
+    }
+    all
 }

@@ -15,6 +15,7 @@ use weir_api::FlinkStateSnapshot;
 
 use super::redact::Secrets;
 use crate::connection::{self, Client, flink, log};
+use crate::kind::{Kind, SNAPSHOT};
 use crate::live::explanation::Explanation;
 use crate::live::pods::{containers, has_problem};
 use crate::live::workload::{Family, Workload};
@@ -34,6 +35,8 @@ pub enum Content {
 pub struct Collector<'a> {
     client: &'a Client,
     pub files: Vec<(String, Content)>,
+    /// The kind and name of each resource whose lines are taken from the operator's log.
+    subjects: Vec<(&'static str, String)>,
     secret_names: BTreeSet<String>,
     pub secrets: Secrets,
     pub omissions: Vec<String>,
@@ -44,6 +47,7 @@ impl<'a> Collector<'a> {
         Self {
             client,
             files: Vec::new(),
+            subjects: Vec::new(),
             secret_names: BTreeSet::new(),
             secrets: Secrets::default(),
             omissions: Vec::new(),
@@ -70,10 +74,15 @@ impl<'a> Collector<'a> {
         for member in &members {
             self.add(format!("resources/{}-{}", member.kind().short(), member.name()), member);
         }
+        self.subjects.push((head.kind().as_str(), head.name().into()));
+        if head.kind() == Kind::BlueGreen {
+            self.subjects.extend(head.needs().into_iter().map(|side| (Kind::Deployment.as_str(), side)));
+        }
         let (namespace, all) = (Some(head.namespace()), ListParams::default());
         let snapshots = self.optional("snapshots", client.list::<FlinkStateSnapshot>(namespace, &all).await);
         for snapshot in snapshots.iter().flatten().filter(|it| snapshot::is_of(it, head)) {
             self.add(format!("snapshots/{}", snapshot.name_any()), snapshot);
+            self.subjects.push((SNAPSHOT, snapshot.name_any()));
         }
         let deployments = client.list::<Deployment>(namespace, &api::of_clusters(head)).await;
         for deployment in self.optional("Deployments", deployments).iter().flatten() {
@@ -126,16 +135,17 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Its lines about this resource.
+    /// Its lines about this resource, its sides and its snapshots.
     pub async fn operator_log(&mut self, head: &Workload) {
+        let subjects = std::mem::take(&mut self.subjects);
         let pods = self.client.list::<Pod>(None, &ListParams::default().labels(operator::WEIR.0)).await;
         let container = Some(operator::WEIR.1.to_owned());
         let is_operator =
             |pod: &&Pod| pod.spec.iter().flat_map(|it| &it.containers).any(|it| it.name == operator::WEIR.1);
         let params = LogParams { container, tail_lines: Some(OPERATOR_LINES), ..LogParams::default() };
         for pod in self.optional("the operator's log", pods).iter().flatten().filter(is_operator) {
-            let is_about = |line: &str| line.contains(head.name()) && line.contains(head.namespace());
-            self.log(format!("operator/{}", pod.name_any()), pod, &params, is_about).await;
+            let keeps = |line: &str| is_about(line, head.namespace(), &subjects);
+            self.log(format!("operator/{}", pod.name_any()), pod, &params, keeps).await;
         }
     }
 
@@ -164,6 +174,13 @@ impl<'a> Collector<'a> {
             self.optional(&path, answer).into_iter().for_each(|answer| self.add(path.clone(), &answer));
         }
     }
+}
+
+/// The operator names a resource by its kind and `namespace/name`. Another's lines may quote unread Secrets.
+fn is_about(line: &str, namespace: &str, subjects: &[(&str, String)]) -> bool {
+    let words = line.split(|it: char| !it.is_ascii_alphanumeric() && !"-./".contains(it));
+    let mut names = words.filter_map(|word| word.strip_prefix(namespace)?.strip_prefix('/'));
+    names.any(|name| subjects.iter().any(|(kind, subject)| subject.as_str() == name && line.contains(*kind)))
 }
 
 /// From volumes, projections and variables alike.

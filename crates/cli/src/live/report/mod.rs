@@ -46,14 +46,14 @@ pub async fn run(args: &Args) -> Result<()> {
     if unread.is_empty() || args.unchecked_logs {
         collector.logs(&pods).await;
         collector.flink(&family).await;
+        collector.operator_log(&workload).await;
     } else {
         collector.omissions.push(format!(
-            "Flink's logs and answers: they may quote the Secret {}, which you may not read; --unchecked-logs keeps \
-             them. Exceptions in status and events are kept, and have not been searched for it",
+            "Flink's logs and answers, and the operator's log: they may quote the Secret {}, which you may not read; \
+             --unchecked-logs keeps them. Exceptions in status and events are kept, and have not been searched for it",
             unread.join(" or ")
         ));
     }
-    collector.operator_log(&workload).await;
 
     let now = Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
     let omissions: Vec<_> = collector.omissions.iter().map(|it| format!("left out: {}", output::inline(it))).collect();
