@@ -37,9 +37,10 @@ pub fn entries(
         return Ok(entries);
     }
     let replaced = plan(before, namespace, manifests, settings, |id| replace || doubtful.contains(id))?;
+    let places = positions(&entries);
     for mut worse in replaced.into_iter().filter(|entry| entry.outlook.state_lost) {
         worse.outlook.assumptions.push(REPLACED);
-        match entries.iter_mut().find(|entry| entry.id == worse.id) {
+        match places.get(&worse.id).map(|place| &mut entries[*place]) {
             Some(entry) if entry.outlook.state_lost || entry.outlook.action == Course::Refused => {}
             Some(entry) => *entry = worse,
             None => entries.push(worse),
@@ -90,11 +91,12 @@ fn plan(
     }
 
     let otherwise = Outlook::all(before, namespace, settings)?;
+    let places = positions(&entries);
     for (id, outlook) in Outlook::all(&after, namespace, settings)? {
         let is_affected = otherwise
             .get(&id)
             .is_some_and(|otherwise| (otherwise.action, otherwise.state_lost) != (outlook.action, outlook.state_lost));
-        match entries.iter_mut().find(|entry| entry.id == id) {
+        match places.get(&id).map(|place| &mut entries[*place]) {
             Some(entry) if entry.outlook.action == Course::Refused => {}
             Some(entry) if entry.edit == Edit::Unchanged && is_affected => {
                 (entry.edit, entry.outlook) = (Edit::Affected, outlook)
@@ -116,11 +118,21 @@ fn plan(
     Ok(entries)
 }
 
+/// Where the first entry of each resource is. Manifests with no name share an id.
+fn positions(entries: &[Entry]) -> BTreeMap<Id, usize> {
+    let mut places = BTreeMap::new();
+    for (place, entry) in entries.iter().enumerate() {
+        places.entry(entry.id.clone()).or_insert(place);
+    }
+    places
+}
+
 /// Adds what shows only beside the resources that exist, in any namespace.
 pub fn warn_of_neighbours(
     entries: &mut [Entry],
     manifests: &BTreeMap<Id, &Manifest>,
     objects: &Objects,
+    surroundings: &Surroundings,
     operator: &OperatorConfig,
 ) {
     let names: BTreeSet<_> = entries.iter().map(|entry| entry.id.name.clone()).collect();
@@ -130,13 +142,15 @@ pub fn warn_of_neighbours(
         namesakes.insert(id, applied(&manifest.object, objects.get(id), false));
     }
     let namesakes: Vec<_> = namesakes.iter().map(|(id, object)| (*id, object)).collect();
-    let collisions = shared_ha::collisions(operator, &namesakes);
+    let mut collisions = BTreeMap::<&Id, Vec<_>>::new();
+    for (index, problem) in shared_ha::collisions(operator, &namesakes) {
+        collisions.entry(namesakes[index].0).or_default().push(problem);
+    }
 
-    let surroundings = Surroundings { objects, has_manifest: &|id| manifests.contains_key(id) };
     for entry in entries.iter_mut().filter(|entry| entry.outlook.action != Course::Refused) {
         let Some(manifest) = manifests.get(&entry.id) else { continue };
-        let own = collisions.iter().filter(|(index, _)| *namesakes[*index].0 == entry.id);
-        let mut found: Vec<_> = own.map(|(_, it)| Hazard { problem: it.clone(), loses_state: false }).collect();
+        let own = collisions.get(&entry.id).into_iter().flatten();
+        let mut found: Vec<_> = own.map(|it| Hazard { problem: it.clone(), loses_state: false }).collect();
         found.extend(
             (entry.edit == Edit::Created).then(|| surroundings.of_creation(&entry.id, &manifest.object)).flatten(),
         );

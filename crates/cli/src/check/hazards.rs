@@ -1,13 +1,16 @@
 //! What costs a job its state although the operator does just as it is told, and so is in no forecast.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 use weir_api::FlinkStateSnapshot;
+use weir_core::render::Colour;
 use weir_core::validate::Problem;
 use weir_core::validate::earlier_state::{INITIAL_PATH, passed_over};
 use weir_forecast::Course;
 
-use super::job::{self, Job};
+use super::job::{self, Job, Program, Setting};
 use super::outlook::Outlook;
 use super::resource::{self, Id, Objects};
 use crate::kind::{Kind, SNAPSHOT};
@@ -42,13 +45,38 @@ pub fn of_edit(old: &Value, new: &Value, outlook: &Outlook) -> Vec<Hazard> {
     stateless.into_iter().chain(ignored).collect()
 }
 
-/// What exists before the manifests are applied.
+/// A job that has been deployed and has no manifest, and its initial path.
+type Former<'a> = (&'a Id, Option<String>);
+
+/// What exists before the manifests are applied, by what a new resource looks for. Each list is in the order of ids.
+#[derive(Default)]
 pub struct Surroundings<'a> {
-    pub objects: &'a Objects,
-    pub has_manifest: &'a dyn Fn(&Id) -> bool,
+    by_setting: HashMap<(Program<'a>, Setting<'a>), Vec<Former<'a>>>,
+    by_name: HashMap<(Program<'a>, &'a str), Vec<Former<'a>>>,
+    /// By their namespace and the name of their job.
+    snapshots: HashMap<(String, String), Vec<&'a Value>>,
 }
 
-impl Surroundings<'_> {
+impl<'a> Surroundings<'a> {
+    pub fn new(objects: &'a Objects, has_manifest: impl Fn(&Id) -> bool) -> Self {
+        let mut all = Self::default();
+        for (id, object) in objects {
+            if id.kind == SNAPSHOT {
+                let job = object["spec"]["jobReference"]["name"].as_str().unwrap_or_default();
+                all.snapshots.entry((id.namespace.clone(), job.to_owned())).or_default().push(object);
+            } else if Kind::named(&id.kind).is_some()
+                && !has_manifest(id)
+                && !resource::is_owned(object)
+                && let Some(job) = Job::of(object).filter(Job::has_been_deployed)
+            {
+                let former = (id, job.initial_path().map(String::from));
+                all.by_setting.entry((job.program(), job.setting())).or_default().push(former.clone());
+                all.by_name.entry((job.program(), id.name.as_str())).or_default().push(former);
+            }
+        }
+        all
+    }
+
     pub fn of_creation(&self, id: &Id, new: &Value) -> Option<Hazard> {
         let job = Job::of(new).filter(|job| job.is_stateful() || job.initial_path().is_some())?;
         self.former_self(id, new, &job).or_else(|| self.newer_savepoint(id, new, &job))
@@ -56,17 +84,9 @@ impl Surroundings<'_> {
 
     /// To Kubernetes, a manifest under another name or namespace is another resource.
     fn former_self(&self, id: &Id, new: &Value, job: &Job) -> Option<Hazard> {
-        let others = self.objects.iter().filter(|(other, old)| {
-            Kind::named(&other.kind).is_some() && !(self.has_manifest)(other) && !resource::is_owned(old)
-        });
-        let alike = others.filter_map(|(other, old)| {
-            let old = Job::of(old).filter(|old| old.has_been_deployed() && old.program() == job.program())?;
-            // A path of its own is how state is carried over.
-            let is_carried_over = job.initial_path().is_some_and(|path| old.initial_path() != Some(path));
-            let is_same = old.setting() == job.setting();
-            (!is_carried_over && (is_same || other.name == id.name)).then_some((is_same, other))
-        });
-        let (is_same, former) = alike.max()?;
+        let same = left_behind(self.by_setting.get(&(job.program(), job.setting())), job);
+        let namesake = left_behind(self.by_name.get(&(job.program(), id.name.as_str())), job);
+        let (is_same, former) = (same.is_some(), same.or(namesake)?);
         let field = if former.namespace == id.namespace { "metadata.name" } else { "metadata.namespace" };
         let message = format!(
             "{former} {}, but its state does not follow it here; to move it, suspend it and set {} to its savepoint",
@@ -78,10 +98,17 @@ impl Surroundings<'_> {
 
     /// Snapshots outlive their job's resource.
     fn newer_savepoint(&self, id: &Id, new: &Value, job: &Job) -> Option<Hazard> {
-        let is_snapshot = |(other, _): &(&Id, _)| other.kind == SNAPSHOT && other.namespace == id.namespace;
-        let snapshots = self.objects.range(id.beside(SNAPSHOT, "")..).take_while(is_snapshot);
-        let snapshots: Vec<_> = snapshots.filter_map(|(_, it)| FlinkStateSnapshot::deserialize(it).ok()).collect();
+        // Those of a blue/green deployment name its sides.
+        let names = Colour::ALL.into_iter().map(|colour| colour.name(&id.name)).chain([id.name.clone()]);
+        let snapshots = names.filter_map(|name| self.snapshots.get(&(id.namespace.clone(), name))).flatten();
+        let snapshots: Vec<_> = snapshots.filter_map(|it| FlinkStateSnapshot::deserialize(*it).ok()).collect();
         let passed = passed_over(&id.kind, &id.name, &job.spec, &snapshots)?;
         Some(Hazard::new(new, INITIAL_PATH, passed.message, passed.is_certain))
     }
+}
+
+/// The last of these whose state `job` does not take over. A path of its own is how that is done.
+fn left_behind<'a>(alike: Option<&Vec<Former<'a>>>, job: &Job) -> Option<&'a Id> {
+    let own = job.initial_path();
+    alike?.iter().rfind(|(_, path)| own.is_none() || path.as_deref() == own).map(|(id, _)| *id)
 }

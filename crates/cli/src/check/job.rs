@@ -8,6 +8,11 @@ use weir_core::validate::in_template;
 
 use crate::kind::Kind;
 
+/// The image's name, the jar and the class, and the arguments.
+pub type Program<'a> = (Option<&'a str>, [&'a Value; 2], &'a [Value]);
+/// The configuration, the session cluster and the pod templates.
+pub type Setting<'a> = (&'a Value, &'a Value, [&'a Value; 3]);
+
 pub struct Job<'a> {
     pub spec: JobSpec,
     object: &'a Value,
@@ -33,14 +38,15 @@ impl<'a> Job<'a> {
     }
 
     /// What it runs, its image's tag aside.
-    pub fn program(&self) -> impl PartialEq {
+    pub fn program(&self) -> Program<'a> {
         let image = host_spec(self.object)["image"].as_str().unwrap_or_default();
         let name = image.rsplit('/').next().and_then(|name| name.split([':', '@']).next());
-        (name, &self.spec.jar_uri, &self.spec.entry_class, self.spec.args())
+        let job = &host_spec(self.object)["job"];
+        (name, [&job["jarURI"], &job["entryClass"]], job["args"].as_array().map(Vec::as_slice).unwrap_or_default())
     }
 
     /// What else tells apart the jobs that share a program.
-    pub fn setting(&self) -> impl PartialEq {
+    pub fn setting(&self) -> Setting<'a> {
         let spec = host_spec(self.object);
         let pods = [spec, &spec["jobManager"], &spec["taskManager"]].map(|owner| &owner["podTemplate"]);
         (&spec["flinkConfiguration"], &spec["deploymentName"], pods)

@@ -7,15 +7,16 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use weir_core::config::OperatorConfig;
-use weir_forecast::Course;
+use weir_forecast::{Course, Findings};
 
 use super::changes;
 use super::entry::{Edit, Entry, describe};
+use super::hazards::Surroundings;
 use super::inspect;
 use super::inventory::Inventory;
 use super::outlook::Outlook;
 use super::prune::Prune;
-use super::resource::{self, Id};
+use super::resource::{self, Id, Objects};
 use super::settings::{Prefer, Settings, SettingsArg};
 use super::shared_ha;
 use super::{CHANGE, STATE_LOSS};
@@ -64,16 +65,19 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
     let placed =
         manifests.iter().flat_map(|(namespace, all)| all.iter().map(|it| (Id::of(&it.object, namespace), *it)));
     let by_id: BTreeMap<_, _> = placed.collect();
+    let surroundings = Surroundings::new(&inventory.objects, |id| by_id.contains_key(id));
 
     let (mut entries, mut sources) = (Vec::new(), BTreeSet::new());
     for (namespace, manifests) in &manifests {
         let settings = given.clone().map_or_else(|| Settings::find(&inventory, namespace, Prefer::Weir), Ok)?;
         let mut planned = changes::entries(&inventory, namespace, manifests, &settings, args.replace)?;
         if args.inspect {
-            inspect_edits(&args.connection.client().await?, &mut inventory, &planned, &settings.config).await?;
+            let client = args.connection.client().await?;
+            let findings = inspect_edits(&client, &inventory.objects, &planned, &settings.config).await?;
+            inventory.findings.extend(findings);
             planned = changes::entries(&inventory, namespace, manifests, &settings, args.replace)?;
         }
-        changes::warn_of_neighbours(&mut planned, &by_id, &inventory.objects, &settings.config);
+        changes::warn_of_neighbours(&mut planned, &by_id, &inventory.objects, &surroundings, &settings.config);
         let pruned = args.prune.entries(&inventory.objects, namespace, |id| by_id.contains_key(id));
         let pruned_ids: BTreeSet<Id> = pruned.iter().map(|entry| entry.id.clone()).collect();
         planned.retain(|entry| !pruned_ids.contains(&entry.id));
@@ -95,28 +99,29 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
     })
 }
 
-/// Adds the findings of each edit that would disturb a job. One pod runs at a time.
+/// The findings of each edit that would disturb a job. One pod runs at a time.
 async fn inspect_edits(
     client: &Client,
-    inventory: &mut Inventory,
+    objects: &Objects,
     entries: &[Entry],
     operator: &OperatorConfig,
-) -> Result<()> {
+) -> Result<BTreeMap<Id, Findings>> {
+    let mut all = BTreeMap::new();
     let is_edited = |entry: &&Entry| matches!(entry.edit, Edit::Created | Edit::Changed);
     for Entry { id, outlook, .. } in entries.iter().filter(is_edited) {
         if matches!(outlook.action, Course::Nothing | Course::Refused) {
             continue;
         }
-        let mut findings = inspect::ask_flink(client, &inventory.objects, id).await;
+        let mut findings = inspect::ask_flink(client, objects, id).await;
         if let Some(inspection) = &outlook.inspection {
             output::note(format_args!("Inspecting {id}"));
-            let uid = inventory.objects.get(id).and_then(|object| object["metadata"]["uid"].as_str());
+            let uid = objects.get(id).and_then(|object| object["metadata"]["uid"].as_str());
             let report = inspect::run(client, operator, (id, uid), inspection).await;
             findings.report = Some(report.with_context(|| format!("cannot inspect {id}"))?);
         }
-        inventory.findings.insert(id.clone(), findings);
+        all.insert(id.clone(), findings);
     }
-    Ok(())
+    Ok(all)
 }
 
 type ByNamespace<'a> = BTreeMap<String, Vec<&'a Manifest>>;

@@ -108,6 +108,21 @@ fn a_job_that_is_put_back_is_told_of_its_newest_snapshot() {
 }
 
 #[test]
+fn a_blue_green_deployment_that_is_put_back_is_told_of_its_own_sides_snapshots() {
+    let pair = manifest(&stored("blue-green-active-green")[0], json!({}));
+    for (namespace, job, code) in [("streams", "pair-green", 4), ("streams", "pair", 3), ("shop", "pair-green", 3)] {
+        let snapshot = json!({
+            "apiVersion": pair["apiVersion"],
+            "kind": "FlinkStateSnapshot",
+            "metadata": { "name": "last", "namespace": namespace },
+            "spec": { "jobReference": { "kind": "FlinkDeployment", "name": job }, "savepoint": {} },
+            "status": { "state": "COMPLETED", "path": "s3://state/savepoint-1" },
+        });
+        plan(&[snapshot], &pair, &["-n", "streams"]).says(code, &[]);
+    }
+}
+
+#[test]
 fn namesakes_must_not_share_their_high_availability_data() {
     let job = |namespace: &str, directory: &str| {
         let ha = format!(
