@@ -15,9 +15,9 @@ use weir_core::history::{self, Subject, Upkeep};
 use weir_core::inspection;
 use weir_lifecycle::{Supervisor, Task};
 use weir_plan::objects::InspectionPod;
-use weir_runtime::{Key, Namespaces, describe};
+use weir_runtime::{Key, Kind, Namespaces, describe};
 
-use crate::cluster::{Namespaced, visit_all};
+use crate::cluster::visit_all;
 use crate::election::Leadership;
 
 const INTERVAL: Duration = Duration::from_hours(1);
@@ -103,7 +103,7 @@ impl Scope<'_> {
         Ok(keys)
     }
 
-    async fn each<K: Namespaced>(&self, selector: &str, mut visit: impl FnMut(&ObjectMeta)) -> kube::Result<()> {
+    async fn each<K: Kind>(&self, selector: &str, mut visit: impl FnMut(&ObjectMeta)) -> kube::Result<()> {
         let api = &self.api::<K>(self.namespace);
         let list = |params: kube::api::ListParams| async move { api.list_metadata(&params.labels(selector)).await };
         visit_all(list, |object| visit(&object.metadata)).await
@@ -120,14 +120,14 @@ impl Scope<'_> {
     }
 
     /// Only as it was seen, since a resource that has come back may have written to it.
-    async fn delete<K: Namespaced>(&self, seen: &ObjectMeta) -> kube::Result<()> {
+    async fn delete<K: Kind>(&self, seen: &ObjectMeta) -> kube::Result<()> {
         let unchanged = Preconditions { uid: seen.uid.clone(), resource_version: seen.resource_version.clone() };
         let (api, params) =
             (self.api::<K>(seen.namespace.as_deref()), DeleteParams::background().preconditions(unchanged));
         unless_overtaken(api.delete(seen.name.as_deref().unwrap_or_default(), &params).await)
     }
 
-    fn api<K: Namespaced>(&self, namespace: Option<&str>) -> Api<K> {
+    fn api<K: Kind>(&self, namespace: Option<&str>) -> Api<K> {
         namespace
             .map_or_else(|| Api::all(self.client.clone()), |namespace| Api::namespaced(self.client.clone(), namespace))
     }

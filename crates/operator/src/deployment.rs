@@ -18,8 +18,8 @@ impl Reconciler for Deployments {
     type Resource = FlinkDeployment;
     type Memory = (Memory, Retries);
 
-    fn notice(&self, key: &Key, resource: Option<&Arc<FlinkDeployment>>) {
-        self.0.rollouts.notice(key, resource.map(Arc::as_ref));
+    fn notice(&self, key: &Key, resource: Option<&FlinkDeployment>) {
+        self.0.rollouts.notice(key, resource);
     }
 
     async fn reconcile(

@@ -101,7 +101,7 @@ impl<R: Reconciler<Resource: Reported>> Reconciler for WithDroppedFields<R> {
 
     const POLL_BATCH: std::time::Duration = R::POLL_BATCH;
 
-    fn notice(&self, key: &Key, resource: Option<&Arc<R::Resource>>) {
+    fn notice(&self, key: &Key, resource: Option<&R::Resource>) {
         self.reconciler.notice(key, resource);
     }
 

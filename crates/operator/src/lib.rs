@@ -10,6 +10,7 @@ mod deployment;
 mod dropped;
 mod election;
 mod index;
+mod lock;
 mod metrics;
 mod related;
 mod rollouts;

@@ -44,7 +44,7 @@ pub fn session_jobs(inbox: Option<&Inbox<FlinkSessionJob>>) -> impl Fn(&Key) + S
     let jobs = inbox.map(|inbox| (inbox.store(), inbox.notifier()));
     move |cluster| {
         let Some((jobs, notifier)) = &jobs else { return };
-        jobs.find(&cluster.namespace, &cluster.name).iter().for_each(|job| notifier.notify(Key::of(&job.metadata)));
+        jobs.keys(&cluster.namespace, &cluster.name).into_iter().for_each(|job| notifier.notify(job));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keeps the rollout groups current from the watches, and requeues the jobs whose turn has come.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
 use kube::{Api, Client, ResourceExt};
@@ -9,10 +9,11 @@ use weir_api::{FlinkDeployment, FlinkSessionJob, JobKind};
 use weir_core::config::OperatorConfig;
 use weir_plan::rollout::{Groups, Id, Member, Tally};
 use weir_plan::{Turn, TurnRequest};
-use weir_runtime::{Key, Namespaces, Page, Store};
+use weir_runtime::{Key, Kind, Namespaces, Page, Store};
 
-use crate::cluster::{Namespaced, visit_all};
+use crate::cluster::visit_all;
 use crate::controller::{Inbox, Notifier};
+use crate::lock::lock;
 
 pub struct Rollouts {
     client: Client,
@@ -26,7 +27,7 @@ pub struct Rollouts {
 }
 
 /// A kind whose restarts are counted.
-pub trait Counted: Namespaced {
+pub trait Counted: Kind {
     const KIND: JobKind;
 
     fn member(&self, operator: &OperatorConfig, clusters: &Store<FlinkDeployment>) -> Member;
@@ -132,12 +133,12 @@ impl Rollouts {
     }
 
     fn with<T>(&self, change: impl FnOnce(&mut Groups) -> T) -> T {
-        let (groups, read_by) = &mut *self.groups.lock().unwrap_or_else(PoisonError::into_inner);
+        let (groups, read_by) = &mut *lock(&self.groups);
         let config = self.config.borrow().clone();
         if !read_by.as_ref().is_some_and(|old| Arc::ptr_eq(old, &config)) {
             let (clusters, jobs) = (self.deployments.0.all(), self.session_jobs.iter().flat_map(|it| it.0.all()));
-            clusters.iter().for_each(|resource| groups.insert(self.member(&**resource)));
-            jobs.for_each(|resource| groups.insert(self.member(&*resource)));
+            clusters.for_each(|resource| groups.insert(self.member(&resource)));
+            jobs.for_each(|resource| groups.insert(self.member(&resource)));
             *read_by = Some(config);
         }
         let outcome = change(groups);

@@ -29,8 +29,8 @@ impl Reconciler for SessionJobs {
     /// Jobs that are polled together share their cluster's list of jobs.
     const POLL_BATCH: Duration = Duration::from_secs(1);
 
-    fn notice(&self, key: &Key, resource: Option<&Arc<FlinkSessionJob>>) {
-        self.access.rollouts.notice(key, resource.map(Arc::as_ref));
+    fn notice(&self, key: &Key, resource: Option<&FlinkSessionJob>) {
+        self.access.rollouts.notice(key, resource);
     }
 
     async fn reconcile(

@@ -22,7 +22,7 @@ pub use metrics::{Group, Metrics, Page, Samples};
 pub use namespaces::Namespaces;
 pub use server::listen;
 pub use settings::Settings;
-pub use watch::{Change, Key, Kind, Store, Watch, Watches};
+pub use watch::{Change, Key, Kind, Packed, Store, Watch, Watches};
 use weir_lifecycle::Stack;
 
 /// Sets up logs and TLS, then hands over to [`weir_lifecycle::run`].

@@ -1,6 +1,6 @@
 //! Edits each canary now and then, and notices when no reconcile follows.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
@@ -16,6 +16,7 @@ use weir_runtime::{Key, describe};
 
 use super::Canary;
 use crate::election::Leadership;
+use crate::lock::lock;
 
 /// A timeout of zero must not turn into a flood of writes.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
@@ -48,10 +49,6 @@ struct State {
     tried: Option<Instant>,
     /// The generation that the last successful edit made, and when it first did.
     awaited: Option<(i64, Instant)>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Registration {

@@ -11,11 +11,12 @@ use weir_core::flink::{Submission, SubmitError};
 use weir_core::render::{self, names};
 use weir_flink::Rest;
 use weir_plan::{Endpoint, Fault, FlinkStep, Step};
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, changed_or_gone, code, fault};
+use super::{Live, changed_or_gone, code, fault};
 use crate::controller::aside;
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn carry_out(&mut self, step: &Step) -> Result<(), Fault> {
         let name = &self.owner.name;
         match step {
@@ -112,7 +113,7 @@ impl<K: Namespaced> Live<'_, K> {
 }
 
 /// Replaces the version that was seen or, if none was, creates the object.
-pub(super) async fn put<O: Namespaced>(api: &Api<O>, object: &O) -> Result<(), Fault> {
+pub(super) async fn put<O: Kind>(api: &Api<O>, object: &O) -> Result<(), Fault> {
     match object.resource_version() {
         Some(_) => {
             api.replace(&object.name_any(), &PostParams::default(), object).await.map(drop).map_err(changed_or_gone)

@@ -1,12 +1,14 @@
 //! Lets reconciles share a costly read. Unlike a cache, it never gives an answer that is older than the question.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep};
 use weir_runtime::Key;
+
+use crate::lock::lock;
 
 /// The items go into one URL.
 const MAX_ITEMS: usize = 100;
@@ -97,10 +99,6 @@ impl<Item: Ord + Clone, Answer> Queue<Item, Answer> {
         }
         lock(&batch.items).clone()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

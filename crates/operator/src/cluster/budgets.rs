@@ -9,11 +9,12 @@ use serde_json::Value;
 use weir_core::render::names;
 use weir_plan::Fault;
 use weir_plan::objects::Budgets;
+use weir_runtime::Kind;
 
 use super::apply::delete;
-use super::{Live, Namespaced, code, fault};
+use super::{Live, code, fault};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn budgets(&self) -> Result<Budgets, Fault> {
         let all = match self.api::<PodDisruptionBudget>().list(&ListParams::default()).await {
             // A role that was written for an earlier release. If a budget is wanted, its creation reports that.

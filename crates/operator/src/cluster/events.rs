@@ -6,10 +6,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 use kube::api::{ListParams, ObjectMeta, PostParams};
 use weir_plan::{Event, Fault};
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, code, fault};
+use super::{Live, code, fault};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     /// Creates the event or, if it has happened before, counts it again.
     pub(super) async fn record(&self, event: &Event) -> Result<(), Fault> {
         let name = event.name(&K::kind(&()), &self.owner.name, &self.owner.uid);

@@ -7,11 +7,12 @@ use weir_core::config::{FlinkConfig, HighAvailability};
 use weir_core::flink::HaContents;
 use weir_flink::zookeeper;
 use weir_plan::{Fault, objects};
+use weir_runtime::Kind;
 
 use super::apply::{delete, put};
-use super::{Live, Namespaced, changed_or_gone, fault};
+use super::{Live, changed_or_gone, fault};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     /// ZooKeeper being away is a fact for the planner; the API server being away ends the reconcile.
     pub(super) async fn ha_contents(
         &self,

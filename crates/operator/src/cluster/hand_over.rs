@@ -7,11 +7,12 @@ use kube::api::{ListParams, Patch, PatchParams};
 use serde_json::json;
 use weir_core::render::{self, names};
 use weir_plan::Fault;
+use weir_runtime::Kind;
 
 use super::apply::put;
-use super::{Live, Namespaced, code, fault};
+use super::{Live, code, fault};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn fence(&self) -> Result<(), Fault> {
         let name = names::config_map(&self.owner.name);
         match self.edit_mounted(&name, render::forbid_start).await? {

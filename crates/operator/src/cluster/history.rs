@@ -7,12 +7,13 @@ use kube::ResourceExt;
 use kube::api::PostParams;
 use tracing::warn;
 use weir_plan::Fault;
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, code, refused};
+use super::{Live, code, refused};
 
 static WARNING: Once = Once::new();
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn history(&self, name: &str) -> Result<Option<Box<ConfigMap>>, Fault> {
         Ok(self.api().get_opt(name).await.map_err(warn_once)?.map(Box::new))
     }

@@ -7,10 +7,11 @@ use weir_core::inspection::{Inspection, LABEL, Report};
 use weir_core::render;
 use weir_plan::objects::InspectionPod;
 use weir_plan::{Fault, Source};
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, fault, refused, selecting};
+use super::{Live, fault, refused, selecting};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn inspections(&self, source: Source) -> Result<Vec<InspectionPod>, Fault> {
         let own = selecting(&format!("{LABEL}={}", self.owner.uid), source);
         Ok(self.api::<Pod>().list(&own).await.map_err(fault)?.iter().filter_map(InspectionPod::new).collect())

@@ -9,11 +9,12 @@ use kube::core::Selector;
 use weir_core::render::names;
 use weir_flink::{JobManagerPod, Rest};
 use weir_plan::{Endpoint, Fault, Source};
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, fault, selecting};
+use super::{Live, fault, selecting};
 use crate::controller::aside;
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     /// A client of one JobManager. Use it at once, since a pod's address goes to another when it goes.
     pub(super) async fn one_job_manager(&self, endpoint: &Endpoint) -> Result<Rest, Fault> {
         let service = self.api::<Service>().get_opt(&names::rest_service(&endpoint.cluster)).await.map_err(fault)?;

@@ -18,15 +18,12 @@ mod shared;
 mod snapshots;
 
 use std::borrow::Cow;
-use std::fmt::Debug;
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
-use k8s_openapi::NamespaceResourceScope;
 use kube::api::{Api, ListParams, Patch, PatchParams, PostParams};
 use kube::{Client, ResourceExt};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::sync::watch;
 use tracing::{debug, info, warn};
@@ -36,7 +33,7 @@ use weir_core::render::Owner;
 use weir_flink::Rest;
 use weir_plan::rollout::Member;
 use weir_plan::{Answer, Endpoint, Event, Fault, Query, Retries, Source, Step, Uptime, World};
-use weir_runtime::{Key, Store};
+use weir_runtime::{Key, Kind, Store};
 
 pub use self::pages::visit_all;
 pub use self::preflight::NextJar;
@@ -44,29 +41,6 @@ pub use self::shared::SharedCalls;
 use crate::controller::Outcome;
 use crate::dropped::{Dropped, Reported};
 use crate::rollouts::{Counted, Rollouts};
-
-/// A kind whose objects live in a namespace.
-pub trait Namespaced:
-    kube::Resource<DynamicType = (), Scope = NamespaceResourceScope>
-    + Clone
-    + Debug
-    + DeserializeOwned
-    + Serialize
-    + Send
-    + Sync
-{
-}
-
-impl<K> Namespaced for K where
-    K: kube::Resource<DynamicType = (), Scope = NamespaceResourceScope>
-        + Clone
-        + Debug
-        + DeserializeOwned
-        + Serialize
-        + Send
-        + Sync
-{
-}
 
 /// What every reconcile shares.
 #[derive(Clone)]
@@ -105,7 +79,7 @@ pub struct Live<'a, K> {
     rest: OnceLock<(Endpoint, Rest)>,
 }
 
-impl<'a, K: Namespaced> Live<'a, K> {
+impl<'a, K: Kind> Live<'a, K> {
     pub fn new(access: &'a Access, resource: &'a K, finalizer: &'static str) -> Self {
         let owner = Owner {
             namespace: resource.namespace().unwrap_or_default(),
@@ -146,7 +120,7 @@ impl<'a, K: Namespaced> Live<'a, K> {
         Outcome { requeue_after, written: self.newest, stored: self.stored, failed: retries.any(), gauges: None }
     }
 
-    fn api<O: Namespaced>(&self) -> Api<O> {
+    fn api<O: Kind>(&self) -> Api<O> {
         Api::namespaced(self.access.client.clone(), &self.owner.namespace)
     }
 
@@ -175,7 +149,7 @@ impl<'a, K: Namespaced> Live<'a, K> {
     }
 }
 
-impl<K: Namespaced + Reported, Status: Serialize + Send> World<Status> for Live<'_, K> {
+impl<K: Kind + Reported, Status: Serialize + Send> World<Status> for Live<'_, K> {
     fn uptime(&self) -> Uptime {
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);
         Uptime(START.elapsed())

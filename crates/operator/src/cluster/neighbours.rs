@@ -8,17 +8,17 @@ use weir_api::{FlinkDeployment, FlinkSessionJob};
 use weir_plan::Fault;
 use weir_plan::objects::{Guest, Neighbours};
 use weir_plan::session_job::cluster_of;
-use weir_runtime::Store;
+use weir_runtime::{Kind, Store};
 
 use super::pages::{PAGE, visit_all};
-use super::{Live, Namespaced, fault};
+use super::{Live, fault};
 use crate::controller::aside;
 use crate::index;
 
 /// A watch learns the time only from a change. In a namespace too large to list, some job's figures are always moving.
 const CATCH_UP: Duration = Duration::from_secs(3);
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn neighbours(&self, path: &str) -> Result<Neighbours, Fault> {
         let (namespace, term) = (&self.owner.namespace, index::path(path));
         let (deployments, session_jobs) = (&self.access.deployments, self.access.session_jobs.as_ref());
@@ -45,7 +45,7 @@ impl<K: Namespaced> Live<'_, K> {
     }
 
     /// Shows `visit` at least the namespace's objects that now have `term`.
-    async fn each_with<O: Namespaced>(
+    async fn each_with<O: Kind>(
         &self,
         store: Option<&Store<O>>,
         term: &str,

@@ -6,11 +6,12 @@ use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, GroupVersionKind,
 use serde_json::Value;
 use weir_core::render::{self, Cluster};
 use weir_plan::{Blueprint, Fault};
+use weir_runtime::Kind;
 
 use super::apply::delete;
-use super::{Live, Namespaced, changed_or_gone, code, fault};
+use super::{Live, changed_or_gone, code, fault};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn create_job_manager(&self, blueprint: &Blueprint) -> Result<(), Fault> {
         let (api, deployment) = self.dynamic(self.render(blueprint)?.job_manager)?;
         api.create(&PostParams::default(), &deployment).await.map(drop).map_err(fault)

@@ -13,15 +13,16 @@ use weir_core::render::{self, Role, names};
 use weir_flink::Rest;
 use weir_plan::objects::{Configuration, Log, Workload};
 use weir_plan::{Answer, Fault, FlinkAnswer, FlinkQuery, Query, Turn};
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, fault};
+use super::{Live, fault};
 use crate::controller::aside;
 use crate::index;
 
 const LOG_LINES: i64 = 300;
 const LOG_BYTES: i64 = 256 * 1024;
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn answer(&self, query: &Query) -> Result<Answer, Fault> {
         let name = &self.cluster;
         Ok(match query {
@@ -82,7 +83,7 @@ impl<K: Namespaced> Live<'_, K> {
     }
 
     /// The object that a user's text names, if there is one.
-    pub async fn named<O: Namespaced>(&self, name: &str) -> Result<Option<Arc<O>>, Fault> {
+    pub async fn named<O: Kind>(&self, name: &str) -> Result<Option<Arc<O>>, Fault> {
         if !weir_runtime::is_name(name) {
             return Ok(None);
         }

@@ -1,6 +1,6 @@
 //! The calls that try a spec out: dry runs, trial pods, and a session job's next jar.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::task::Poll;
 
 use futures::future::join_all;
@@ -13,9 +13,11 @@ use weir_core::render::{self, Rehearsal, TRIAL_LABEL};
 use weir_flink::Download;
 use weir_plan::objects::{Objection, TrialPod, TrialState};
 use weir_plan::{Fault, Source};
+use weir_runtime::Kind;
 
 use super::apply::delete;
-use super::{Live, Namespaced, code, fault, refused, selecting};
+use super::{Live, code, fault, refused, selecting};
+use crate::lock::lock;
 
 /// The jar that is being fetched for a generation of a session job. It is kept between reconciles, until it is submitted.
 #[derive(Default)]
@@ -24,20 +26,16 @@ pub struct NextJar(Mutex<Option<(Option<i64>, Download)>>);
 impl NextJar {
     /// Lets go of one that another generation asked for.
     pub fn keep_for(self, generation: Option<i64>) -> Self {
-        self.slot().take_if(|(asked_by, _)| *asked_by != generation);
+        lock(&self.0).take_if(|(asked_by, _)| *asked_by != generation);
         self
     }
 
     pub(super) fn take(&self) -> Option<Download> {
-        self.slot().take().map(|(_, download)| download)
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Option<(Option<i64>, Download)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0).take().map(|(_, download)| download)
     }
 }
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) async fn dry_run(&self, spec: &FlinkDeploymentSpec) -> Vec<Objection> {
         let params = &PostParams { dry_run: true, ..Default::default() };
         let rehearse = |Rehearsal { title, object }| async move {
@@ -75,7 +73,7 @@ impl<K: Namespaced> Live<'_, K> {
 
     /// Starts the download, or says how it has gone. A failure is told once, and the next call starts again.
     pub(super) fn fetch_jar(&self, uri: &str, config: &FlinkConfig) -> Poll<Result<(), String>> {
-        let mut slot = self.next_jar.slot();
+        let mut slot = lock(&self.next_jar.0);
         slot.take_if(|(_, download)| !download.is_of(uri));
         let start = || Download::start(&self.access.rest, uri, config, self.operator.global());
         let outcome = slot.get_or_insert_with(|| (self.planned_from.meta().generation, start())).1.outcome();

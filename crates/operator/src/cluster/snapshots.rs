@@ -8,10 +8,11 @@ use kube::api::{Patch, PatchParams, PostParams};
 use serde_json::json;
 use weir_api::FlinkStateSnapshot;
 use weir_plan::Fault;
+use weir_runtime::Kind;
 
-use super::{Live, Namespaced, changed_or_gone, code, fault};
+use super::{Live, changed_or_gone, code, fault};
 
-impl<K: Namespaced> Live<'_, K> {
+impl<K: Kind> Live<'_, K> {
     pub(super) fn snapshots(&self, term: &str) -> Option<Vec<Arc<FlinkStateSnapshot>>> {
         Some(self.access.snapshots.as_ref()?.find(&self.owner.namespace, term))
     }

@@ -42,7 +42,7 @@ pub trait Reconciler: Send + Sync + 'static {
     const POLL_BATCH: Duration = jitter::BATCH;
 
     /// Hears of each change to a resource, and of its end, whether or not a reconcile follows.
-    fn notice(&self, _key: &Key, _resource: Option<&Arc<Self::Resource>>) {}
+    fn notice(&self, _key: &Key, _resource: Option<&Self::Resource>) {}
 
     /// Runs one reconcile, on a version no older than the last one `written`.
     ///

@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, debug, error, error_span, info, warn};
 use weir_lifecycle::catch_panic;
+use weir_runtime::Packed;
 
 use super::permits::Permits;
 use super::queue::Lane;
@@ -62,7 +63,7 @@ impl<R: Reconciler> Worker<R> {
                 Some(notice) = self.inbox.notices.recv() => self.note(notice),
                 Some(finished) = self.running.join_next() => {
                     let finished = finished?;
-                    let cached = self.inbox.store.get(&finished.key);
+                    let cached = self.inbox.store.packed(&finished.key);
                     self.schedule.finish(finished, cached, Instant::now());
                 }
             }
@@ -76,8 +77,8 @@ impl<R: Reconciler> Worker<R> {
         let now = Instant::now();
         match notice {
             Notice::Changed(key) => {
-                let cached = self.inbox.store.get(&key);
-                self.reconciler.notice(&key, cached.as_ref());
+                let cached = self.inbox.store.packed(&key);
+                self.reconciler.notice(&key, cached.as_ref().map(Packed::unpack).as_ref());
                 self.schedule.observe(key, cached, now);
             }
             Notice::Related(key) => self.schedule.notify(key, now),
@@ -107,7 +108,7 @@ async fn run<R: Reconciler>(
     let span = error_span!("reconcile", %kind, resource = %key);
     debug!(parent: &span, notified, "a reconcile begins");
     // Unboxed, this large future would be copied into each of the wrappers below, and into the task.
-    let reconcile = async { Box::pin(reconciler.reconcile(resource, &mut memory, notified)).await };
+    let reconcile = async { Box::pin(reconciler.reconcile(resource.unpack().into(), &mut memory, notified)).await };
     let result = match catch_panic(leadership.guard(reconcile)).instrument(span.clone()).await {
         Ok(outcome) => outcome.map(|outcome| (outcome, memory)),
         Err(panic) => {

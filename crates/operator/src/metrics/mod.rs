@@ -1,7 +1,6 @@
 //! Metrics about the resources of one kind and their reconciles.
 //!
-//! Counts and states are read from the watch's own objects at each scrape. Only what a status cannot tell is kept, and
-//! it goes when its resource does.
+//! Counts and states are added up at each scrape, from a record of each resource that goes when the resource does.
 
 mod journey;
 mod kinds;
@@ -10,7 +9,7 @@ mod record;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use jiff::Timestamp;
@@ -25,6 +24,7 @@ pub use self::record::Gauge;
 use self::record::Record;
 use crate::controller::{Outcome, Reconciler};
 use crate::election::Leadership;
+use crate::lock::lock;
 
 /// Which metrics are wanted.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl Options {
 }
 
 /// Reports on the resources that `reconciler` is given, for as long as it lives.
-pub struct Measured<R: Reconciler> {
+pub struct Measured<R: Reconciler<Resource: Measurable>> {
     reconciler: R,
     book: Arc<Mutex<Book<R::Resource>>>,
 }
@@ -78,7 +78,7 @@ impl<R: Reconciler<Resource: Measurable>> Reconciler for Measured<R> {
 
     const POLL_BATCH: std::time::Duration = R::POLL_BATCH;
 
-    fn notice(&self, key: &Key, resource: Option<&Arc<R::Resource>>) {
+    fn notice(&self, key: &Key, resource: Option<&R::Resource>) {
         lock(&self.book).see(key, resource, Instant::now());
         self.reconciler.notice(key, resource);
     }
@@ -139,10 +139,6 @@ impl<K: Measurable> Drop for TimedReconcile<'_, K> {
     }
 }
 
-fn lock<T>(book: &Mutex<T>) -> MutexGuard<'_, T> {
-    book.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Seconds, by the metric's name without its ending.
 type Timings = BTreeMap<String, Samples>;
 
@@ -151,14 +147,14 @@ fn add(timings: &mut Timings, name: String, seconds: f32, options: Options) {
 }
 
 #[derive(Clone)]
-struct Book<K> {
+struct Book<K: Measurable> {
     options: Options,
     namespaces: BTreeMap<String, Namespace<K>>,
     timings: Timings,
 }
 
 #[derive(Clone)]
-struct Namespace<K> {
+struct Namespace<K: Measurable> {
     records: BTreeMap<String, Record<K>>,
     timings: Timings,
     /// How often a job has begun to fail.
@@ -166,7 +162,7 @@ struct Namespace<K> {
 }
 
 impl<K: Measurable> Book<K> {
-    fn see(&mut self, key: &Key, resource: Option<&Arc<K>>, now: Instant) {
+    fn see(&mut self, key: &Key, resource: Option<&K>, now: Instant) {
         let empty = || Namespace { records: BTreeMap::new(), timings: Timings::new(), failures: 0 };
         let namespace = self.namespaces.entry(key.namespace.clone()).or_insert_with(empty);
         let known = namespace.records.remove(&key.name);
@@ -177,13 +173,14 @@ impl<K: Measurable> Book<K> {
             return;
         };
 
-        let is_failing = |resource: &K| resource.summary().job == Some(JobState::Failing);
+        let is_failing = |record: &Record<K>| record.summary.job == Some(JobState::Failing);
         let mut record = match known.filter(|known| known.is_of(resource)) {
             Some(known) => {
-                namespace.failures += u64::from(is_failing(resource) && !is_failing(&known.resource));
-                known.updated(resource.clone())
+                let (was_failing, updated) = (is_failing(&known), known.updated(resource));
+                namespace.failures += u64::from(is_failing(&updated) && !was_failing);
+                updated
             }
-            None => Record::new(resource.clone()),
+            None => Record::new(resource),
         };
         if let Some(state) = resource.timed_state().filter(|_| self.options.lifecycle) {
             for Span { name, seconds } in record.journey.see(state, K::ROUTES, now) {
@@ -207,7 +204,7 @@ impl<K: Measurable> Book<K> {
                 group.summary(format_args!("{name}_TimeSeconds"), samples);
             }
             if self.options.resources {
-                let resources = Vec::from_iter(namespace.records.values().map(|record| &*record.resource));
+                let resources = Vec::from_iter(namespace.records.values().map(|record| &record.summary));
                 K::tally(&resources, &mut group, self.options);
                 if K::REPORTS_FAILURES {
                     group.count("Failures", namespace.failures);

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use weir_api::Condition;
 use weir_plan::ScalingFigures;
 use weir_runtime::Group;
 
@@ -53,9 +52,9 @@ impl Gauge {
 }
 
 #[derive(Clone)]
-pub(super) struct Record<K> {
-    /// Shared with the watch's cache.
-    pub(super) resource: Arc<K>,
+pub(super) struct Record<K: Measurable> {
+    uid: Option<String>,
+    pub(super) summary: Summary<K::Details>,
     pub(super) journey: Journey,
     gauges: Box<[Gauge]>,
     counts: Counts,
@@ -72,18 +71,24 @@ struct Counts {
 }
 
 impl<K: Measurable> Record<K> {
-    pub(super) fn new(resource: Arc<K>) -> Self {
-        Self { resource, journey: Journey::default(), gauges: Box::default(), counts: Counts::default() }
+    pub(super) fn new(resource: &K) -> Self {
+        Self {
+            uid: resource.meta().uid.clone(),
+            summary: resource.summary(),
+            journey: Journey::default(),
+            gauges: Box::default(),
+            counts: Counts::default(),
+        }
     }
 
     /// A namesake starts from nothing.
     pub(super) fn is_of(&self, resource: &K) -> bool {
-        self.resource.meta().uid == resource.meta().uid
+        self.uid == resource.meta().uid
     }
 
-    pub(super) fn updated(mut self, resource: Arc<K>) -> Self {
+    pub(super) fn updated(mut self, resource: &K) -> Self {
         bump(&mut self.counts.updates, true);
-        Self { resource, ..self }
+        Self { summary: resource.summary(), ..self }
     }
 
     pub(super) fn count_reconcile(&mut self, failed: bool, deleting: bool, gauges: Option<Vec<Gauge>>) {
@@ -100,10 +105,10 @@ impl<K: Measurable> Record<K> {
 
     pub(super) fn write(&self, group: &mut Group, options: Options, now: Timestamp) {
         if options.resources {
-            let summary = self.resource.summary();
-            let (condition, reason) = condition(&summary);
+            let (summary, (condition, reason)) = (&self.summary, &self.summary.condition);
             let job = summary.job.map_or("", |job| job.as_str());
-            let labels = [("state", summary.state), ("jobstate", job), ("condition", condition), ("reason", reason)];
+            let labels =
+                [("state", summary.state), ("jobstate", job), ("condition", *condition), ("reason", &**reason)];
             group.labelled(labels.into_iter().filter(|(_, value)| !value.is_empty())).count("State", 1);
             for Gauge { name, label, read, value } in &self.gauges {
                 group.labelled(label.as_ref().map(|(label, value)| (*label, &**value))).gauge(name, read(*value, now));
@@ -130,13 +135,4 @@ impl<K: Measurable> Record<K> {
 
 fn bump(count: &mut u32, happened: bool) {
     *count = count.saturating_add(happened.into());
-}
-
-/// The condition that holds, and its reason. Apache's CRDs drop most kinds' conditions, but keep the error.
-fn condition<'a>(summary: &Summary<'a>) -> (&'static str, &'a str) {
-    let holding = ["Stalled", "Reconciling", "Ready"].into_iter().find_map(|type_| {
-        let condition = Condition::find(summary.conditions?, type_).filter(|condition| condition.is_true())?;
-        Some((type_, condition.reason.as_deref().unwrap_or_default()))
-    });
-    holding.unwrap_or((if summary.error.is_some_and(|error| !error.is_empty()) { "Stalled" } else { "Unknown" }, ""))
 }

@@ -49,7 +49,7 @@ impl<K: Measurable> Bench<K> {
 
     fn see(&self, second: u64, name: &str, mut object: Value) -> Arc<K> {
         object["metadata"] = json!({"namespace": "my-ns", "name": name, "uid": name});
-        let resource = Arc::new(serde_json::from_value(object).unwrap());
+        let resource: Arc<K> = Arc::new(serde_json::from_value(object).unwrap());
         let at = self.start + Duration::from_secs(second);
         lock(&self.measured.book).see(&Key::new("my-ns", name), Some(&resource), at);
         resource

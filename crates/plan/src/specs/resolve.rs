@@ -165,10 +165,15 @@ impl<S: Spec> Specs<S> {
         });
         let moves_savepoints = effect > Class::Record
             && reader.config(state.deployed()).text(&keys::SAVEPOINT_DIR) != own_config.text(&keys::SAVEPOINT_DIR);
+        let (desired, mut deployed) = (resolved(&Arc::new(desired)), resolved(state.deployed()));
+        if deployed.config == desired.config {
+            // They are kept for as long as the job runs, so they share their memory.
+            deployed.config = desired.config.clone();
+        }
         Self {
-            process: reader.process_config(&desired),
-            desired: resolved(&Arc::new(desired)),
-            deployed: resolved(state.deployed()),
+            process: reader.process_config(&desired.spec),
+            desired,
+            deployed,
             fallback: fallback.map(resolved),
             unproven_edit: unproven.and_then(|change| revertible(change, autoscaler.is_some())),
             moves_savepoints,

@@ -330,16 +330,16 @@ fn a_settled_job_costs_two_calls_to_flink_and_none_to_kubernetes() {
 
 #[test]
 fn a_wait_for_pods_reads_a_cache_and_a_stop_does_not_trust_it() {
-    let pod = |state: Value| {
-        let container = json!({ "name": "flink-main-container", "state": state });
+    let pod = |started: bool| {
+        let container = json!({ "name": "flink-main-container", "started": started });
         let metadata = json!({ "name": "orders-1", "labels": { "component": "jobmanager" } });
         let pod = json!({ "metadata": metadata, "status": { "phase": "Running", "containerStatuses": [container] } });
         vec![Pod::new(&serde_json::from_value(pod).unwrap()).unwrap()]
     };
-    for (state, is_shut_down) in [(json!({ "waiting": {} }), true), (json!({ "running": {} }), false)] {
+    for has_started in [false, true] {
         let mut namespace = Namespace::open("savepoint-running-with-snapshots");
         (namespace.deployments[0].status, namespace.deployments[0].metadata.generation) = (None, Some(1));
-        (namespace.pods, namespace.live_pods) = (pod(json!({ "waiting": {} })), Some(pod(state)));
+        (namespace.pods, namespace.live_pods) = (pod(false), Some(pod(has_started)));
         namespace.reconcile();
         let reads = namespace.reads.take();
         assert!(
@@ -352,7 +352,7 @@ fn a_wait_for_pods_reads_a_cache_and_a_stop_does_not_trust_it() {
             it["spec"]["flinkConfiguration"]["kubernetes.operator.weir.preflight.enabled"] = "false".into();
         });
         let steps = namespace.reconcile();
-        assert_eq!(steps.iter().any(|step| matches!(step, Step::Scale { replicas: 0, .. })), is_shut_down, "{steps:?}");
+        assert_eq!(steps.iter().any(|step| matches!(step, Step::Scale { replicas: 0, .. })), !has_started, "{steps:?}");
     }
 }
 

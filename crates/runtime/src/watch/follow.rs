@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
-use super::Kind;
+use super::Watched;
 use crate::client::DEADLINE;
 use crate::namespaces::Scope;
 use crate::{Namespaces, describe};
@@ -74,7 +74,7 @@ pub(super) struct Follower<S> {
 
 impl<S> Follower<S> {
     /// Runs for ever. All streams share this one future, so none can write after it has left.
-    pub(super) async fn follow<K: Kind>(self, mut namespaces: watch::Receiver<Namespaces>)
+    pub(super) async fn follow<K: Watched>(self, mut namespaces: watch::Receiver<Namespaces>)
     where
         S: Sink<K>,
     {
@@ -107,7 +107,7 @@ impl<S> Follower<S> {
         }
     }
 
-    async fn stream<K: Kind>(&self, scope: Scope)
+    async fn stream<K: Watched>(&self, scope: Scope)
     where
         S: Sink<K>,
     {
@@ -143,7 +143,7 @@ impl<S> Follower<S> {
         }
     }
 
-    fn working<K: Kind>(&self, scope: &Scope) {
+    fn working<K: Watched>(&self, scope: &Scope) {
         self.progress.send_if_modified(|Progress(states)| {
             let Some(state) = states.get_mut(scope) else { return false };
             if matches!(state, State::Failing { .. }) {
@@ -153,7 +153,7 @@ impl<S> Follower<S> {
         });
     }
 
-    fn failed<K: Kind>(&self, scope: &Scope, error: &watcher::Error) {
+    fn failed<K: Watched>(&self, scope: &Scope, error: &watcher::Error) {
         let reason = match error {
             watcher::Error::WatchError(status) => status.message.clone(),
             other => call_error(other).map_or_else(|| other.to_string(), describe),

@@ -1,6 +1,7 @@
 //! Watches over a changing set of namespaces.
 
 mod follow;
+mod packed;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -14,11 +15,13 @@ use k8s_openapi::NamespaceResourceScope;
 use kube::Client;
 use kube::core::{DeserializeGuard, ObjectMeta, PartialObjectMeta};
 use kube::runtime::watcher::{self, Event};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 use weir_lifecycle::{Resource, Supervisor, Task};
 
 use self::follow::{Follower, Progress, Sink};
+pub use self::packed::Packed;
 pub use self::store::{Key, Store};
 use crate::Namespaces;
 use crate::namespaces::Scope;
@@ -26,8 +29,8 @@ use crate::namespaces::Scope;
 /// How long every watch must have been failing before a restart is worth a try.
 const HOPELESS_AFTER: Duration = Duration::from_secs(300);
 
-/// A namespaced kind that can be watched.
-pub trait Kind:
+/// What a watch can deliver: a kind, or its metadata, or either if it can be parsed.
+pub trait Watched:
     kube::Resource<DynamicType = (), Scope = NamespaceResourceScope>
     + DeserializeOwned
     + Clone
@@ -38,7 +41,7 @@ pub trait Kind:
 {
 }
 
-impl<K> Kind for K where
+impl<K> Watched for K where
     K: kube::Resource<DynamicType = (), Scope = NamespaceResourceScope>
         + DeserializeOwned
         + Clone
@@ -48,6 +51,11 @@ impl<K> Kind for K where
         + 'static
 {
 }
+
+/// A kind whose objects live in a namespace.
+pub trait Kind: Watched + Serialize {}
+
+impl<K: Watched + Serialize> Kind for K {}
 
 /// What a watch without a cache has noticed.
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +112,7 @@ impl Watches {
         self.start::<PartialObjectMeta<K>>(selector, Notifier(changed))
     }
 
-    fn start<K: Kind>(&self, selector: Option<&str>, sink: impl Sink<K>) -> Watch {
+    fn start<K: Watched>(&self, selector: Option<&str>, sink: impl Sink<K>) -> Watch {
         // Small pages, since one is held whole while it is parsed, and must arrive in time however large its objects.
         let mut config = watcher::Config::default().page_size(50);
         config.label_selector = selector.map(str::to_owned);

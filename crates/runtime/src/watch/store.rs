@@ -10,8 +10,8 @@ use kube::runtime::watcher::Event;
 use tokio::sync::watch;
 use tracing::error;
 
-use super::Kind;
 use super::follow::Sink;
+use super::{Kind, Packed};
 use crate::namespaces::Scope;
 
 /// Names an object of a known kind.
@@ -46,26 +46,26 @@ impl fmt::Display for Key {
 type Terms<K> = fn(&K) -> Vec<String>;
 
 struct Objects<K> {
-    all: BTreeMap<Key, Arc<K>>,
-    terms: Terms<K>,
+    all: BTreeMap<Key, Packed<K>>,
+    terms: Option<Terms<K>>,
     /// Each term with its namespace, and the name of an object that has it.
     index: BTreeSet<(Key, Box<str>)>,
     unreadable: BTreeSet<Key>,
 }
 
-impl<K> Objects<K> {
-    fn entries(&self, key: &Key, object: &K) -> Vec<(Key, Box<str>)> {
+impl<K: Kind> Objects<K> {
+    fn entries(&self, key: &Key, object: &Packed<K>) -> Vec<(Key, Box<str>)> {
         let entry = |term| (Key::new(&key.namespace, term), key.name.as_str().into());
-        (self.terms)(object).into_iter().map(entry).collect()
+        self.terms.iter().flat_map(|terms| terms(&object.unpack())).map(entry).collect()
     }
 
-    fn insert(&mut self, key: Key, object: Arc<K>) {
+    fn insert(&mut self, key: Key, object: Packed<K>) {
         self.remove(&key);
         self.index.extend(self.entries(&key, &object));
         self.all.insert(key, object);
     }
 
-    fn remove(&mut self, key: &Key) -> Option<Arc<K>> {
+    fn remove(&mut self, key: &Key) -> Option<Packed<K>> {
         self.unreadable.remove(key);
         let object = self.all.remove(key)?;
         for entry in self.entries(key, &object) {
@@ -92,34 +92,40 @@ impl<K> Clone for Store<K> {
 
 impl<K> Default for Store<K> {
     fn default() -> Self {
-        let objects = Objects {
-            all: BTreeMap::new(),
-            terms: |_| Vec::new(),
-            index: BTreeSet::new(),
-            unreadable: BTreeSet::new(),
-        };
+        let objects =
+            Objects { all: BTreeMap::new(), terms: None, index: BTreeSet::new(), unreadable: BTreeSet::new() };
         Self { objects: Arc::new(RwLock::new(objects)), versions: watch::Sender::default() }
     }
 }
 
-impl<K> Store<K> {
+impl<K: Kind> Store<K> {
     /// The newest version seen of one object.
     pub fn get(&self, key: &Key) -> Option<Arc<K>> {
+        self.packed(key).map(|object| object.unpack().into())
+    }
+
+    /// The same, to keep.
+    pub fn packed(&self, key: &Key) -> Option<Packed<K>> {
         self.read().all.get(key).cloned()
     }
 
     /// Indexes the objects for [`find`](Self::find), in place of any earlier index.
     pub fn index_by(&self, terms: Terms<K>) {
         let mut objects = self.write();
-        (objects.terms, objects.index) = (terms, BTreeSet::new());
+        (objects.terms, objects.index) = (Some(terms), BTreeSet::new());
         std::mem::take(&mut objects.all).into_iter().for_each(|(key, object)| objects.insert(key, object));
     }
 
     /// The objects that have a term, by name, at a cost that does not grow with their namespace.
     pub fn find(&self, namespace: &str, term: &str) -> Vec<Arc<K>> {
+        self.keys(namespace, term).iter().filter_map(|key| self.get(key)).collect()
+    }
+
+    /// Only their keys.
+    pub fn keys(&self, namespace: &str, term: &str) -> Vec<Key> {
         let (objects, term) = (self.read(), Key::new(namespace, term));
         let entries = objects.index.range((term.clone(), Box::default())..).take_while(|(found, _)| *found == term);
-        entries.filter_map(|(_, name)| objects.all.get(&Key::new(namespace, &**name)).cloned()).collect()
+        entries.map(|(_, name)| Key::new(namespace, &**name)).collect()
     }
 
     /// Waits until a miss in `namespace` proves that the object was absent at this resource version of a list. That takes
@@ -133,9 +139,9 @@ impl<K> Store<K> {
             && !self.read().unreadable.iter().any(|key| key.namespace == namespace)
     }
 
-    /// The objects of every namespace.
-    pub fn all(&self) -> Vec<Arc<K>> {
-        self.read().all.values().cloned().collect()
+    /// The objects of every namespace, unpacked one at a time.
+    pub fn all(&self) -> impl Iterator<Item = K> + use<K> {
+        Vec::from_iter(self.read().all.values().cloned()).into_iter().map(|object| object.unpack())
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Objects<K>> {
@@ -161,12 +167,10 @@ impl<K: Kind, F: Fn(&Key)> Writer<K, F> {
     fn apply(&self, object: DeserializeGuard<K>) -> Key {
         let key = Key::of(object.meta());
         match object.0 {
-            Ok(mut object) => {
-                object.meta_mut().managed_fields = None;
-                let known = self.store.get(&key);
-                let version = &object.meta().resource_version;
-                if known.is_none_or(|known| known.meta().resource_version != *version) {
-                    self.store.write().insert(key.clone(), Arc::new(object));
+            Ok(object) => {
+                let object = Packed::new(object);
+                if self.store.packed(&key).is_none_or(|known| known.version() != object.version()) {
+                    self.store.write().insert(key.clone(), object);
                     (self.changed)(&key);
                 }
             }
@@ -237,22 +241,29 @@ impl<K: Kind, F: Fn(&Key) + Send + Sync + 'static> Sink<DeserializeGuard<K>> for
 
 #[cfg(test)]
 mod tests {
+    use k8s_openapi::api::core::v1::ConfigMap;
+    use kube::ResourceExt;
+    use serde_json::json;
+
     use super::*;
 
     #[test]
     fn the_index_follows_its_objects() {
-        let store = Store::<(&str, &str)>::default();
-        let put = |namespace, name, terms| store.write().insert(Key::new(namespace, name), Arc::new((name, terms)));
-        let found = |term| Vec::from_iter(store.find("streams", term).iter().map(|it| it.0));
+        let store = Store::<ConfigMap>::default();
+        let put = |namespace, name: &str, terms| {
+            let map = json!({ "metadata": { "name": name }, "data": { "terms": terms } });
+            store.write().insert(Key::new(namespace, name), Packed::new(serde_json::from_value(map).unwrap()));
+        };
+        let found = |term| store.find("streams", term).iter().map(|it| it.name_any()).collect::<String>();
         put("streams", "b", "orders");
-        store.index_by(|(_, terms)| terms.split(' ').map(Into::into).collect());
+        store.index_by(|map| map.data.as_ref().unwrap()["terms"].split(' ').map(Into::into).collect());
         put("streams", "a", "orders orders-eu");
         put("other", "c", "orders");
-        assert_eq!((found("orders"), found("orders-eu")), (vec!["a", "b"], vec!["a"]));
+        assert_eq!((found("orders"), found("orders-eu")), ("ab".into(), "a".into()));
 
         put("streams", "a", "fraud");
         store.write().remove(&Key::new("streams", "b"));
-        assert_eq!((found("orders"), found("fraud")), (vec![], vec!["a"]));
+        assert_eq!((found("orders"), found("fraud")), ("".into(), "a".into()));
         assert_eq!(store.read().index.len(), 2);
     }
 

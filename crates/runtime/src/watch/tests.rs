@@ -89,15 +89,16 @@ async fn watches_follow_the_namespaces() {
     for namespace in ["a", "b", "c"] {
         server.put(MAPS, map(namespace, "x", json!({})));
     }
-    let (store, watch) = watches.cache::<ConfigMap>(None, |_| {});
+    let changes = Arc::new(Mutex::new(Vec::new()));
+    let changed = changes.clone();
+    let (store, watch) = watches.cache::<ConfigMap>(None, move |key| changed.lock().unwrap().push(key.clone()));
     watch.listed().await.unwrap();
-    let kept = store.get(&Key::new("b", "x")).unwrap();
     assert!(has(&store, "a", "x") && !has(&store, "c", "x"));
 
     namespaces.send_replace(only(&["b", "c"]));
     eventually("the new namespace", || has(&store, "c", "x")).await;
     assert!(!has(&store, "a", "x"));
-    assert!(Arc::ptr_eq(&kept, &store.get(&Key::new("b", "x")).unwrap()));
+    assert_eq!(changes.lock().unwrap().iter().filter(|key| key.namespace == "b").count(), 1);
     eventually("one watch per namespace", || server.open_watches() == 2).await;
 
     namespaces.send_replace(Namespaces::All);

@@ -1,13 +1,10 @@
 //! What the controller knows of each resource, and when it is due. No I/O, and time is an argument.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use kube::Resource;
-use kube::core::ObjectMeta;
 use tokio::time::Instant;
-use weir_runtime::Key;
+use weir_runtime::{Key, Kind, Packed};
 
 use super::Outcome;
 use super::jitter;
@@ -33,7 +30,7 @@ impl Backoff {
 /// A reconcile to run now.
 pub(super) struct Work<K, M> {
     pub(super) key: Key,
-    pub(super) resource: Arc<K>,
+    pub(super) resource: Packed<K>,
     pub(super) memory: M,
     pub(super) notified: bool,
 }
@@ -46,7 +43,7 @@ pub(super) struct Finished<K, M> {
 
 struct Slot<K, M> {
     /// The newest version known.
-    resource: Arc<K>,
+    resource: Packed<K>,
     /// `resource` came from a reconcile, and the watch has yet to deliver it.
     ahead_of_cache: bool,
     /// Lent to the reconcile while one is running, so there cannot be two.
@@ -69,13 +66,13 @@ pub(super) struct Schedule<K, M> {
     origin: Instant,
 }
 
-impl<K: Resource, M: Default> Schedule<K, M> {
+impl<K: Kind, M: Default> Schedule<K, M> {
     pub(super) fn new(backoff: Backoff, rate: RateLimit, batch: Duration, origin: Instant) -> Self {
         Self { slots: HashMap::new(), queue: Queue::default(), backoff, rate, batch, origin }
     }
 
     /// Takes in what the cache now holds for `key`.
-    pub(super) fn observe(&mut self, key: Key, cached: Option<Arc<K>>, now: Instant) {
+    pub(super) fn observe(&mut self, key: Key, cached: Option<Packed<K>>, now: Instant) {
         match (self.slots.get_mut(&key), cached) {
             // Only the end of the reconcile can tell its own writes from other people's.
             (Some(slot), _) if slot.memory.is_none() => {}
@@ -83,12 +80,12 @@ impl<K: Resource, M: Default> Schedule<K, M> {
                 self.slots.remove(&key);
                 self.queue.remove(&key);
             }
-            (Some(slot), Some(cached)) if slot.resource.meta().uid == cached.meta().uid => {
-                let (known, seen) = (slot.resource.meta(), cached.meta());
-                if slot.ahead_of_cache && is_older(seen, known) {
+            (Some(slot), Some(cached)) if slot.resource.uid() == cached.uid() => {
+                let (known, seen) = (slot.resource.version(), cached.version());
+                if slot.ahead_of_cache && seen < known {
                     return;
                 }
-                if seen.resource_version != known.resource_version {
+                if seen != known {
                     self.queue.tell(key, News::Edit, now);
                 }
                 slot.resource = cached;
@@ -139,7 +136,7 @@ impl<K: Resource, M: Default> Schedule<K, M> {
     }
 
     /// Takes a reconcile back, along with what the cache holds by now.
-    pub(super) fn finish(&mut self, reconcile: Finished<K, M>, cached: Option<Arc<K>>, now: Instant) {
+    pub(super) fn finish(&mut self, reconcile: Finished<K, M>, cached: Option<Packed<K>>, now: Instant) {
         let Finished { key, result } = reconcile;
         let Some(slot) = self.slots.get_mut(&key) else { return };
         slot.allowance.note_requeue(self.rate, result.as_ref().and_then(|(outcome, _)| outcome.requeue_after));
@@ -178,7 +175,7 @@ impl<K: Resource, M: Default> Schedule<K, M> {
     }
 }
 
-impl<K: Resource, M> Slot<K, M> {
+impl<K: Kind, M> Slot<K, M> {
     /// A notification that is postponed becomes a timer, and any earlier reconcile serves it too.
     fn queue_notified(&self, key: Key, queue: &mut Queue, rate: RateLimit, now: Instant) {
         match self.allowance.postponed(rate, now) {
@@ -189,9 +186,9 @@ impl<K: Resource, M> Slot<K, M> {
 
     /// Keeps what a reconcile wrote, and says whether it also holds an edit that the reconcile began without.
     /// That edit's own event will look stale, so this is the only chance to notice it.
-    fn adopt(&mut self, mut written: K) -> bool {
-        written.meta_mut().managed_fields = None;
-        let (before, after) = (self.resource.meta(), written.meta());
+    fn adopt(&mut self, written: K) -> bool {
+        let planned_from = self.resource.unpack();
+        let (before, after) = (planned_from.meta(), written.meta());
         // A namesake arrives through the watch, with a memory of its own.
         if before.uid != after.uid {
             return false;
@@ -200,19 +197,10 @@ impl<K: Resource, M> Slot<K, M> {
             || before.deletion_timestamp != after.deletion_timestamp
             || before.labels != after.labels
             || before.annotations != after.annotations;
-        self.resource = Arc::new(written);
+        self.resource = Packed::new(written);
         self.ahead_of_cache = true;
         edited
     }
-}
-
-/// The resource versions of one object are increasing decimal numbers of any length.
-fn is_older(one: &ObjectMeta, other: &ObjectMeta) -> bool {
-    fn rank(metadata: &ObjectMeta) -> (usize, &str) {
-        let version = metadata.resource_version.as_deref().unwrap_or_default();
-        (version.len(), version)
-    }
-    rank(one) < rank(other)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::ConfigMap;
+use kube::core::ObjectMeta;
 
 use super::*;
 use crate::controller::queue::CATCH_UP;
@@ -24,7 +25,7 @@ fn key(name: &str) -> Key {
 /// A schedule with a cache and a clock. A resource's memory counts its reconciles.
 struct World {
     schedule: Schedule<ConfigMap, u32>,
-    cache: HashMap<Key, Arc<ConfigMap>>,
+    cache: HashMap<Key, Packed<ConfigMap>>,
     now: Instant,
     /// What each reconcile asks for.
     requeue_after: Duration,
@@ -43,7 +44,7 @@ impl World {
 
     fn deliver(&mut self, name: &str, object: Option<ConfigMap>) {
         self.cache.remove(&key(name));
-        self.cache.extend(object.map(|object| (key(name), Arc::new(object))));
+        self.cache.extend(object.map(|object| (key(name), Packed::new(object))));
         self.schedule.observe(key(name), self.cache.get(&key(name)).cloned(), self.now);
     }
 
@@ -77,7 +78,7 @@ impl World {
     fn run(&mut self) -> Vec<String> {
         let mut reconciles = Vec::new();
         while let Some(work) = self.begin() {
-            let version = work.resource.metadata.resource_version.as_deref().unwrap();
+            let version = work.resource.unpack().metadata.resource_version.unwrap();
             let notified = if work.notified { " notified" } else { "" };
             reconciles.push(format!("{} v{version} #{}{notified}", work.key.name, work.memory));
             self.finish(work, None);
