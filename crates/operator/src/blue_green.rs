@@ -8,7 +8,7 @@ use weir_plan::blue_green::{BlueGreenPlanner, Memory};
 use weir_plan::{Retries, reconcile};
 
 use crate::cluster::{Access, Live};
-use crate::controller::{Outcome, Reconciler};
+use crate::controller::{Outcome, Reconciler, Related};
 
 pub struct BlueGreens(pub Access);
 
@@ -20,7 +20,7 @@ impl Reconciler for BlueGreens {
         &self,
         resource: Arc<FlinkBlueGreenDeployment>,
         (memory, retries): &mut Self::Memory,
-        _notified: bool,
+        _related: Related,
     ) -> Outcome<FlinkBlueGreenDeployment> {
         // This kind has no finalizer.
         let mut world = Live::new(&self.0, &*resource, "");

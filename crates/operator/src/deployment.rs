@@ -9,7 +9,7 @@ use weir_plan::{Retries, reconcile};
 use weir_runtime::Key;
 
 use crate::cluster::{Access, Live};
-use crate::controller::{Outcome, Reconciler};
+use crate::controller::{Outcome, Reconciler, Related};
 use crate::metrics::Gauge;
 
 pub struct Deployments(pub Access);
@@ -26,10 +26,12 @@ impl Reconciler for Deployments {
         &self,
         resource: Arc<FlinkDeployment>,
         (memory, retries): &mut Self::Memory,
-        notified: bool,
+        related: Related,
     ) -> Outcome<FlinkDeployment> {
-        if notified {
-            memory.notify();
+        match related {
+            Related::Unchanged => {}
+            Related::Changed => memory.notify_changed(),
+            Related::Deleted => memory.notify(),
         }
         let mut world = Live::new(&self.0, &*resource, FINALIZER).counted();
         let operator = world.operator.clone();

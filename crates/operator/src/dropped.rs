@@ -14,7 +14,7 @@ use serde_json::Value;
 use tracing::warn;
 use weir_runtime::Key;
 
-use crate::controller::{Outcome, Reconciler};
+use crate::controller::{Outcome, Reconciler, Related};
 
 const UPGRADE: &str = "kubectl weir crds | kubectl apply --server-side --force-conflicts -f -";
 
@@ -109,10 +109,10 @@ impl<R: Reconciler<Resource: Reported>> Reconciler for WithDroppedFields<R> {
         &self,
         resource: Arc<R::Resource>,
         (dropped, memory): &mut Self::Memory,
-        notified: bool,
+        related: Related,
     ) -> Outcome<R::Resource> {
         let restored = dropped.as_ref().and_then(|dropped| dropped.restore(&*resource));
-        let mut outcome = self.reconciler.reconcile(restored.map_or(resource, Arc::new), memory, notified).await;
+        let mut outcome = self.reconciler.reconcile(restored.map_or(resource, Arc::new), memory, related).await;
         if let Some(Dropped { kept, fields }) = &mut outcome.stored {
             if let Some(Field { parent, name, .. }) = fields.first() {
                 self.warning.call_once(|| {

@@ -13,30 +13,33 @@ use crate::controller::{Inbox, Notifier};
 const CLUSTER_PARTS: &str = "type in (flink-native-kubernetes,flink-standalone-kubernetes),\
                              component in (jobmanager,taskmanager)";
 
+/// Which changes to a kind matter.
+#[derive(Clone, Copy, PartialEq)]
+enum Interest {
+    All,
+    Deletions,
+}
+
 pub fn deployments(watches: &Watches, notifier: Notifier) -> Watch {
-    watch::<Deployment>(watches, CLUSTER_PARTS, vec![notifier], app_label)
+    watch::<Deployment>(watches, CLUSTER_PARTS, Interest::All, vec![notifier], app_label)
 }
 
 pub fn pods(watches: &Watches, notifier: Notifier) -> Watch {
-    watch::<Pod>(watches, CLUSTER_PARTS, vec![notifier], app_label)
+    watch::<Pod>(watches, CLUSTER_PARTS, Interest::All, vec![notifier], app_label)
 }
 
 pub fn services(watches: &Watches, notifier: Notifier) -> Watch {
-    watch::<Service>(
-        watches,
-        "type in (flink-native-kubernetes,flink-standalone-kubernetes)",
-        vec![notifier],
-        app_label,
-    )
+    let selector = "type in (flink-native-kubernetes,flink-standalone-kubernetes)";
+    watch::<Service>(watches, selector, Interest::Deletions, vec![notifier], app_label)
 }
 
 pub fn config_maps(watches: &Watches, notifier: Notifier) -> Watch {
-    watch::<ConfigMap>(watches, names::DEPENDENT_LABEL, vec![notifier], app_label)
+    watch::<ConfigMap>(watches, names::DEPENDENT_LABEL, Interest::Deletions, vec![notifier], app_label)
 }
 
 /// Tells the controller of each kind that may own an Ingress.
 pub fn ingresses(watches: &Watches, notifiers: Vec<Notifier>) -> Watch {
-    watch::<Ingress>(watches, "component=ingress", notifiers, |ingress| ingress.name.as_ref())
+    watch::<Ingress>(watches, "component=ingress", Interest::All, notifiers, |ingress| ingress.name.as_ref())
 }
 
 /// Notifies the session jobs of a FlinkDeployment that has changed.
@@ -62,14 +65,20 @@ fn app_label(object: &ObjectMeta) -> Option<&String> {
 fn watch<K: Kind>(
     watches: &Watches,
     selector: &str,
+    interest: Interest,
     notifiers: Vec<Notifier>,
     owner: fn(&ObjectMeta) -> Option<&String>,
 ) -> Watch {
-    watches.notify::<K>(Some(selector), move |change| match change {
-        Change::Anything { namespace } => notifiers.iter().for_each(|notifier| notifier.notify_all(namespace)),
-        Change::Object(object) => {
-            if let (Some(namespace), Some(name)) = (&object.namespace, owner(object)) {
-                notifiers.iter().for_each(|notifier| notifier.notify(Key::new(namespace, name)));
+    watches.notify::<K>(Some(selector), move |change| {
+        let key = |object: &ObjectMeta| Some(Key::new(object.namespace.as_ref()?, owner(object)?));
+        for notifier in &notifiers {
+            match change {
+                Change::Anything { namespace } => notifier.notify_all(namespace),
+                Change::Deleted(object) if let Some(key) = key(object) => notifier.notify_deleted(key),
+                Change::Applied(object) if let Some(key) = key(object).filter(|_| interest == Interest::All) => {
+                    notifier.notify(key);
+                }
+                Change::Deleted(_) | Change::Applied(_) => {}
             }
         }
     })

@@ -12,7 +12,7 @@ use weir_plan::{Retries, reconcile};
 use weir_runtime::Key;
 
 use crate::cluster::{Access, Live, NextJar};
-use crate::controller::{Notifier, Outcome, Reconciler};
+use crate::controller::{Notifier, Outcome, Reconciler, Related};
 use crate::metrics::Gauge;
 
 const AFTER_OUTAGE: Duration = Duration::from_secs(5);
@@ -37,7 +37,7 @@ impl Reconciler for SessionJobs {
         &self,
         resource: Arc<FlinkSessionJob>,
         (memory, retries, next_jar): &mut Self::Memory,
-        notified: bool,
+        related: Related,
     ) -> Outcome<FlinkSessionJob> {
         let key = Key::new(resource.namespace().unwrap_or_default(), cluster_of(&resource, memory));
         let mut world = Live::new(&self.access, &*resource, FINALIZER).on_cluster(&key.name).counted();
@@ -66,7 +66,7 @@ impl Reconciler for SessionJobs {
         if cluster.is_some_and(|cluster| cluster.metadata.deletion_timestamp.is_some()) && world.newest.is_some() {
             self.cluster_notifier.notify(key);
         }
-        self.access.rollouts.finish(&*resource, world.newest.as_deref().or(notified.then_some(&*resource)));
+        self.access.rollouts.finish(&*resource, world.newest.as_deref().or(related.is_news().then_some(&*resource)));
         let gauges = Gauge::of_job(memory.checkpointed(), memory.scaling());
         Outcome { gauges: Some(gauges), ..world.outcome(requeue_after, retries) }
     }

@@ -8,7 +8,7 @@ use weir_plan::snapshot::{FINALIZER, Memory, SnapshotPlanner};
 use weir_plan::{Retries, reconcile};
 
 use crate::cluster::{Access, Live};
-use crate::controller::{Outcome, Reconciler};
+use crate::controller::{Outcome, Reconciler, Related};
 
 pub struct Snapshots(pub Access);
 
@@ -20,7 +20,7 @@ impl Reconciler for Snapshots {
         &self,
         resource: Arc<FlinkStateSnapshot>,
         (memory, retries): &mut Self::Memory,
-        _notified: bool,
+        _related: Related,
     ) -> Outcome<FlinkStateSnapshot> {
         let mut world = Live::new(&self.0, &*resource, FINALIZER);
         let operator = world.operator.clone();

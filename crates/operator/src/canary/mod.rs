@@ -11,7 +11,7 @@ use weir_runtime::{Key, Kind};
 
 pub use self::probe::Canaries;
 use self::probe::Registration;
-use crate::controller::{Outcome, Reconciler};
+use crate::controller::{Outcome, Reconciler, Related};
 
 /// A kind whose resources can be canaries.
 pub trait Canary: Kind {
@@ -67,14 +67,14 @@ impl<R: Reconciler<Resource: Canary>> Reconciler for WithCanaries<R> {
         &self,
         resource: Arc<R::Resource>,
         (registration, memory): &mut Self::Memory,
-        notified: bool,
+        related: Related,
     ) -> Outcome<R::Resource> {
         if resource.is_canary() {
             registration.get_or_insert_with(|| self.canaries.register(&*resource)).saw(&*resource);
             return Outcome::after(None);
         }
         let was_canary = registration.take().is_some();
-        self.reconciler.reconcile(resource, memory, notified || was_canary).await
+        self.reconciler.reconcile(resource, memory, if was_canary { Related::Deleted } else { related }).await
     }
 }
 

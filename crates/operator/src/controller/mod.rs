@@ -45,15 +45,28 @@ pub trait Reconciler: Send + Sync + 'static {
     fn notice(&self, _key: &Key, _resource: Option<&Self::Resource>) {}
 
     /// Runs one reconcile, on a version no older than the last one `written`.
-    ///
-    /// `notified` says that a related object may have changed since the last reconcile began. It is
-    /// always set when the memory is fresh.
     fn reconcile(
         &self,
         resource: Arc<Self::Resource>,
         memory: &mut Self::Memory,
-        notified: bool,
+        related: Related,
     ) -> impl Future<Output = Outcome<Self::Resource>> + Send;
+}
+
+/// The most that may have happened to a resource's related objects since its last reconcile began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Related {
+    #[default]
+    Unchanged,
+    Changed,
+    /// Also whenever that is not known, as when the memory is fresh.
+    Deleted,
+}
+
+impl Related {
+    pub fn is_news(self) -> bool {
+        self != Self::Unchanged
+    }
 }
 
 /// What a reconcile leaves behind.
@@ -79,7 +92,7 @@ impl<K> Outcome<K> {
 
 enum Notice {
     Changed(Key),
-    Related(Key),
+    Related(Key, Related),
     AllRelated { namespace: Option<String> },
 }
 
@@ -90,7 +103,12 @@ pub struct Notifier(mpsc::UnboundedSender<Notice>);
 impl Notifier {
     /// Asks for a reconcile of one resource, if there is such a resource.
     pub fn notify(&self, key: Key) {
-        self.send(Notice::Related(key));
+        self.send(Notice::Related(key, Related::Changed));
+    }
+
+    /// The same, for an object that has gone.
+    pub fn notify_deleted(&self, key: Key) {
+        self.send(Notice::Related(key, Related::Deleted));
     }
 
     /// Asks for a reconcile of every resource of a namespace, or of them all.

@@ -20,7 +20,7 @@ impl Reconciler for Arc<Gated> {
     type Resource = ConfigMap;
     type Memory = ();
 
-    async fn reconcile(&self, resource: Arc<ConfigMap>, (): &mut (), _: bool) -> Outcome<ConfigMap> {
+    async fn reconcile(&self, resource: Arc<ConfigMap>, (): &mut (), _: Related) -> Outcome<ConfigMap> {
         self.begun.lock().unwrap().push(resource.name_any());
         if resource.name_any().starts_with("hung") {
             aside(std::future::pending::<()>()).await;

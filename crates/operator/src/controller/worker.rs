@@ -81,7 +81,7 @@ impl<R: Reconciler> Worker<R> {
                 self.reconciler.notice(&key, cached.as_ref().map(Packed::unpack).as_ref());
                 self.schedule.observe(key, cached, now);
             }
-            Notice::Related(key) => self.schedule.notify(key, now),
+            Notice::Related(key, related) => self.schedule.notify(key, related, now),
             Notice::AllRelated { namespace } => self.schedule.notify_all(namespace.as_deref(), now),
         }
     }
@@ -101,14 +101,14 @@ impl<R: Reconciler> Worker<R> {
 async fn run<R: Reconciler>(
     reconciler: Arc<R>,
     leadership: Leadership,
-    Work { key, resource, mut memory, notified }: Work<R::Resource, R::Memory>,
+    Work { key, resource, mut memory, related }: Work<R::Resource, R::Memory>,
 ) -> Finished<R::Resource, R::Memory> {
     // At this level, the span names the resource under any log filter.
     let kind = R::Resource::kind(&());
     let span = error_span!("reconcile", %kind, resource = %key);
-    debug!(parent: &span, notified, "a reconcile begins");
+    debug!(parent: &span, ?related, "a reconcile begins");
     // Unboxed, this large future would be copied into each of the wrappers below, and into the task.
-    let reconcile = async { Box::pin(reconciler.reconcile(resource.unpack().into(), &mut memory, notified)).await };
+    let reconcile = async { Box::pin(reconciler.reconcile(resource.unpack().into(), &mut memory, related)).await };
     let result = match catch_panic(leadership.guard(reconcile)).instrument(span.clone()).await {
         Ok(outcome) => outcome.map(|outcome| (outcome, memory)),
         Err(panic) => {

@@ -22,7 +22,7 @@ use self::journey::Span;
 pub use self::kinds::Measurable;
 pub use self::record::Gauge;
 use self::record::Record;
-use crate::controller::{Outcome, Reconciler};
+use crate::controller::{Outcome, Reconciler, Related};
 use crate::election::Leadership;
 use crate::lock::lock;
 
@@ -87,10 +87,10 @@ impl<R: Reconciler<Resource: Measurable>> Reconciler for Measured<R> {
         &self,
         resource: Arc<R::Resource>,
         memory: &mut R::Memory,
-        notified: bool,
+        related: Related,
     ) -> Outcome<R::Resource> {
         let mut timed = TimedReconcile { book: &self.book, resource: &*resource, began: Instant::now(), ending: None };
-        let mut outcome = self.reconciler.reconcile(resource.clone(), memory, notified).await;
+        let mut outcome = self.reconciler.reconcile(resource.clone(), memory, related).await;
         timed.ending = Some((result(&*resource, &outcome), outcome.gauges.take()));
         drop(timed);
         outcome

@@ -19,7 +19,7 @@ impl<K: Measurable> Reconciler for Scripted<K> {
     type Resource = K;
     type Memory = ();
 
-    async fn reconcile(&self, resource: Arc<K>, (): &mut (), _: bool) -> Outcome<K> {
+    async fn reconcile(&self, resource: Arc<K>, (): &mut (), _: Related) -> Outcome<K> {
         assert_ne!(resource.name_any(), "bug");
         let gauges = Some(vec![Gauge::checkpoint_age(Timestamp::now().as_millisecond() - 90_000)]);
         let stored =
@@ -56,7 +56,7 @@ impl<K: Measurable> Bench<K> {
     }
 
     async fn reconcile(&self, resource: &Arc<K>) {
-        let _ = catch_panic(self.measured.reconcile(resource.clone(), &mut (), false)).await;
+        let _ = catch_panic(self.measured.reconcile(resource.clone(), &mut (), Related::Unchanged)).await;
     }
 
     fn text(&self) -> String {

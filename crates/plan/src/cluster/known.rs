@@ -51,7 +51,7 @@ pub struct IngressMemory {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RepairMemory {
     pub checked: Option<Millis>,
-    /// It lacked nothing then, and none of its objects has changed since.
+    /// It lacked nothing then, and none of its objects has been deleted since.
     pub is_whole: bool,
 }
 

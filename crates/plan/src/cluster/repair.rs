@@ -23,14 +23,20 @@ pub fn check(
     job: impl FnOnce() -> JobStart,
 ) -> Ask<(RepairMemory, Effects)> {
     let memory = known.memory.repair;
-    let is_up = state.run().is_some_and(|run| {
-        !matches!(run.stop, Some(Stop::Shutdown { .. })) && (run.launch.is_none() || known.memory.launched.is_some())
-    });
+    // This reconcile creates them all.
+    if state.run().is_some_and(|run| run.launch.is_some() && known.memory.launched.is_none()) {
+        let is_whole = state.stop().is_none();
+        return Ok((RepairMemory { checked: Some(ctx.now), is_whole }, Effects::none()));
+    }
+    let is_up = state.run().is_some_and(|run| !matches!(run.stop, Some(Stop::Shutdown { .. })));
     // An operator that starts would otherwise check every cluster at once.
     let Some(checked) = memory.checked.filter(|_| is_up) else {
         return Ok((RepairMemory { checked: Some(ctx.now), ..memory }, Effects::none()));
     };
-    if memory.is_whole && known.job_manager != JobManagerStatus::DeployedNotReady {
+    // No watch reports on a Secret, nor on anything else under a role that was written for an earlier release.
+    let is_suspect =
+        known.job_manager == JobManagerStatus::DeployedNotReady || ctx.previous.stall(&[Reason::FailedMount]).is_some();
+    if memory.is_whole && !is_suspect {
         return Ok((memory, Effects::none()));
     }
     let is_retry = ctx.retries.of_kind(StepKind::RestoreObjects).is_some();

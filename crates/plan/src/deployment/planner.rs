@@ -50,10 +50,15 @@ impl Memory {
         self.specs.iter_mut().for_each(|(_, specs)| specs.shed());
     }
 
-    /// Notes that one of the cluster's objects has changed.
+    /// Notes that one of the cluster's objects may have changed or gone.
     pub fn notify(&mut self) {
-        self.cluster.examined = false;
         self.cluster.repair.is_whole = false;
+        self.notify_changed();
+    }
+
+    /// The same, where none has gone.
+    pub fn notify_changed(&mut self) {
+        self.cluster.examined = false;
         self.cluster.ingress.checked = None;
         self.cluster.budget.checked.take_if(|was_enabled| *was_enabled);
     }

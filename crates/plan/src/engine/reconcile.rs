@@ -105,7 +105,8 @@ pub async fn reconcile<P: Planner>(
     let has_news = plan.status.is_some();
     let fence = match plan.status {
         Some(status) => world.store(status).await,
-        None if plan.steps.is_empty() && plan.best_effort.is_empty() => Ok(()),
+        // That step names the version itself.
+        None if matches!(plan.steps[..], [] | [Step::AddFinalizer]) && plan.best_effort.is_empty() => Ok(()),
         None => world.confirm().await,
     };
     match fence {

@@ -60,8 +60,10 @@ impl<K: Watched + Serialize> Kind for K {}
 /// What a watch without a cache has noticed.
 #[derive(Clone, Copy, Debug)]
 pub enum Change<'a> {
-    /// This object was created, changed or deleted.
-    Object(&'a ObjectMeta),
+    /// This object was created or changed.
+    Applied(&'a ObjectMeta),
+    /// This one was deleted, or has left the selection.
+    Deleted(&'a ObjectMeta),
     /// The watch has just begun or had a gap, so anything may have changed.
     Anything {
         /// Where, if not in the whole cluster.
@@ -175,7 +177,8 @@ impl<K: Kind, F: Fn(Change<'_>) + Send + Sync + 'static> Sink<K> for Notifier<F>
 
     fn receive(&self, scope: &Scope, (): &mut (), event: Event<K>) {
         match event {
-            Event::Apply(object) | Event::Delete(object) => self.0(Change::Object(object.meta())),
+            Event::Apply(object) => self.0(Change::Applied(object.meta())),
+            Event::Delete(object) => self.0(Change::Deleted(object.meta())),
             // A list does not show what was deleted during the gap.
             Event::InitDone => self.0(Change::Anything { namespace: scope.namespace() }),
             Event::Init | Event::InitApply(_) => {}

@@ -6,10 +6,10 @@ use std::time::Duration;
 use tokio::time::Instant;
 use weir_runtime::{Key, Kind, Packed};
 
-use super::Outcome;
 use super::jitter;
 use super::queue::{Lane, News, Queue};
 use super::rate::{Allowance, RateLimit};
+use super::{Outcome, Related};
 
 /// The pauses after reconciles that panic.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub(super) struct Work<K, M> {
     pub(super) key: Key,
     pub(super) resource: Packed<K>,
     pub(super) memory: M,
-    pub(super) notified: bool,
+    pub(super) related: Related,
 }
 
 /// A reconcile that has ended. One that panicked has no result.
@@ -48,7 +48,7 @@ struct Slot<K, M> {
     ahead_of_cache: bool,
     /// Lent to the reconcile while one is running, so there cannot be two.
     memory: Option<M>,
-    notified: bool,
+    related: Related,
     panics: u16,
     allowance: Allowance,
     /// The pause that its last reconcile asked for.
@@ -93,17 +93,24 @@ impl<K: Kind, M: Default> Schedule<K, M> {
             }
             (_, Some(resource)) => {
                 let (memory, allowance) = (Some(M::default()), Allowance::default());
-                let slot =
-                    Slot { resource, ahead_of_cache: false, memory, notified: true, panics: 0, allowance, pause: None };
+                let slot = Slot {
+                    resource,
+                    ahead_of_cache: false,
+                    memory,
+                    related: Related::Deleted,
+                    panics: 0,
+                    allowance,
+                    pause: None,
+                };
                 self.slots.insert(key.clone(), Box::new(slot));
                 self.queue.tell(key, News::Event, now);
             }
         }
     }
 
-    pub(super) fn notify(&mut self, key: Key, now: Instant) {
+    pub(super) fn notify(&mut self, key: Key, related: Related, now: Instant) {
         let Some(slot) = self.slots.get_mut(&key) else { return };
-        slot.notified = true;
+        slot.related = slot.related.max(related);
         if slot.memory.is_some() {
             slot.queue_notified(key, &mut self.queue, self.rate, now);
         }
@@ -113,7 +120,7 @@ impl<K: Kind, M: Default> Schedule<K, M> {
     pub(super) fn notify_all(&mut self, namespace: Option<&str>, now: Instant) {
         let inside = |key: &Key| namespace.is_none_or(|namespace| key.namespace == namespace);
         for (key, slot) in self.slots.iter_mut().filter(|(key, _)| inside(key)) {
-            slot.notified = true;
+            slot.related = Related::Deleted;
             if slot.memory.is_some() {
                 self.queue.set_timer(key.clone(), slot.allowance.postponed(self.rate, now).unwrap_or(now));
             }
@@ -128,11 +135,11 @@ impl<K: Kind, M: Default> Schedule<K, M> {
     pub(super) fn begin(&mut self, lane: Lane, now: Instant) -> Option<Work<K, M>> {
         let key = self.queue.pop(lane, now)?;
         let slot = self.slots.get_mut(&key)?;
-        let (memory, notified) = (slot.memory.take()?, std::mem::take(&mut slot.notified));
-        if notified {
+        let (memory, related) = (slot.memory.take()?, std::mem::take(&mut slot.related));
+        if related.is_news() {
             slot.allowance.spend(self.rate, now);
         }
-        Some(Work { key, resource: slot.resource.clone(), memory, notified })
+        Some(Work { key, resource: slot.resource.clone(), memory, related })
     }
 
     /// Takes a reconcile back, along with what the cache holds by now.
@@ -140,7 +147,7 @@ impl<K: Kind, M: Default> Schedule<K, M> {
         let Finished { key, result } = reconcile;
         let Some(slot) = self.slots.get_mut(&key) else { return };
         slot.allowance.note_requeue(self.rate, result.as_ref().and_then(|(outcome, _)| outcome.requeue_after));
-        if slot.notified {
+        if slot.related.is_news() {
             slot.queue_notified(key.clone(), &mut self.queue, self.rate, now);
         }
         let due = match result {
@@ -161,7 +168,7 @@ impl<K: Kind, M: Default> Schedule<K, M> {
             None => {
                 let pause = self.backoff.after(slot.panics);
                 slot.memory = Some(M::default());
-                slot.notified = true;
+                slot.related = Related::Deleted;
                 slot.panics = slot.panics.saturating_add(1);
                 now.checked_add(pause)
             }

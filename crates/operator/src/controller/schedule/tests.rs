@@ -68,7 +68,7 @@ impl World {
     /// Notifies `a` again and again, and counts the reconciles.
     fn pester(&mut self) -> usize {
         let notify = |_| {
-            self.schedule.notify(key("a"), self.now);
+            self.schedule.notify(key("a"), Related::Changed, self.now);
             self.run().len()
         };
         (0..20).map(notify).sum()
@@ -79,7 +79,7 @@ impl World {
         let mut reconciles = Vec::new();
         while let Some(work) = self.begin() {
             let version = work.resource.unpack().metadata.resource_version.unwrap();
-            let notified = if work.notified { " notified" } else { "" };
+            let notified = if work.related.is_news() { " notified" } else { "" };
             reconciles.push(format!("{} v{version} #{}{notified}", work.key.name, work.memory));
             self.finish(work, None);
         }
@@ -92,7 +92,7 @@ fn edits_go_before_events_and_events_before_polls() {
     let mut world = World::with(&["a", "b", "c"]);
     assert_eq!(world.run(), ["a v8 #0 notified", "b v8 #0 notified", "c v8 #0 notified"]);
     world.now += SECOND;
-    world.schedule.notify(key("b"), world.now);
+    world.schedule.notify(key("b"), Related::Changed, world.now);
     world.deliver("c", Some(object("u", 9, 2)));
     assert_eq!(world.run(), ["c v9 #1", "b v8 #1 notified", "a v8 #1"]);
 }
@@ -128,7 +128,7 @@ fn news_at_the_back_of_a_rush_does_not_cost_a_resource_its_poll() {
     let mut world = World::with(&["z"]);
     world.run();
     ["a", "b"].into_iter().for_each(|name| world.deliver(name, Some(object("u", 8, 1))));
-    world.schedule.notify(key("z"), world.now);
+    world.schedule.notify(key("z"), Related::Changed, world.now);
     world.now += 9 * SECOND;
     assert_eq!(world.run(), ["a v8 #0 notified", "z v8 #1 notified", "b v8 #0 notified"]);
 }
@@ -138,7 +138,7 @@ fn a_known_change_goes_before_a_look_at_everything() {
     let mut world = World::with(&["a", "b"]);
     world.run();
     world.schedule.notify_all(None, world.now);
-    world.schedule.notify(key("b"), world.now);
+    world.schedule.notify(key("b"), Related::Changed, world.now);
     assert_eq!(world.run(), ["b v8 #1 notified", "a v8 #1 notified"]);
 }
 
@@ -146,7 +146,7 @@ fn a_known_change_goes_before_a_look_at_everything() {
 fn notifications_during_a_reconcile_cause_one_more_after_it() {
     let mut world = World::with(&["a"]);
     let work = world.begin().unwrap();
-    world.schedule.notify(key("a"), world.now);
+    world.schedule.notify(key("a"), Related::Changed, world.now);
     world.schedule.notify_all(None, world.now);
     world.deliver("a", Some(object("u", 9, 2)));
     assert!(world.begin().is_none());
@@ -155,10 +155,23 @@ fn notifications_during_a_reconcile_cause_one_more_after_it() {
 }
 
 #[test]
+fn a_deletion_is_not_hidden_by_a_later_change() {
+    let mut world = World::with(&["a"]);
+    world.run();
+    for (first, expected) in [(Related::Changed, Related::Changed), (Related::Deleted, Related::Deleted)] {
+        world.schedule.notify(key("a"), first, world.now);
+        world.schedule.notify(key("a"), Related::Changed, world.now);
+        let work = world.begin().unwrap();
+        assert_eq!(work.related, expected);
+        world.finish(work, None);
+    }
+}
+
+#[test]
 fn notifications_reach_only_known_resources_in_the_namespace() {
     let mut world = World::with(&["a"]);
     world.run();
-    world.schedule.notify(key("stranger"), world.now);
+    world.schedule.notify(key("stranger"), Related::Changed, world.now);
     world.schedule.notify_all(Some("other"), world.now);
     assert!(world.begin().is_none());
     world.schedule.notify_all(Some("ns"), world.now);
@@ -224,7 +237,7 @@ fn retries_after_panics_slow_down_but_never_stop() {
     let mut world = World::with(&["a"]);
     for seconds in [1, 2, 4].into_iter().chain([5; 2000]) {
         let work = world.begin().unwrap();
-        assert!(work.notified);
+        assert_eq!(work.related, Related::Deleted);
         let cached = Some(work.resource);
         world.schedule.finish(Finished { key: work.key, result: None }, cached, world.now);
         world.now += seconds * SECOND;
