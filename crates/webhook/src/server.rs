@@ -115,7 +115,7 @@ impl Server {
         }
         let (body, _held) = timeout(READ_TIMEOUT, self.read(request.into_body())).await.or(Err(Rejection::Slow))??;
         let review = self.admission.review(route, &body, &self.draining).await.map_err(Rejection::NotAReview)?;
-        let mut reply = reply(StatusCode::OK, "application/json", review.to_string());
+        let mut reply = reply(StatusCode::OK, "application/json", serde_json::to_string(&review).unwrap_or_default());
         if self.draining.load(Ordering::Relaxed) {
             reply.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }

@@ -41,8 +41,8 @@ macro_rules! keys {
 
         /// The first value that cannot be read. Nothing is decided then, since its default may be far from what is meant.
         pub fn unreadable(config: &FlinkConfig) -> Option<ValueError> {
-            let others = || config.try_get(&UTILIZATION_TARGET).err().or(config.try_get(&SCALE_DOWN_INTERVAL).err());
-            None$(.or_else(|| config.try_get(&$constant).err()))*.or_else(others)
+            let others = || config.error_in(&UTILIZATION_TARGET).or(config.error_in(&SCALE_DOWN_INTERVAL));
+            None$(.or_else(|| config.error_in(&$constant)))*.or_else(others)
         }
     };
 }

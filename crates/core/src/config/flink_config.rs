@@ -172,6 +172,11 @@ impl FlinkConfig {
         }
     }
 
+    /// Whether [`Self::try_get`] would fail, without the cost of parsing a default.
+    pub fn error_in<T: ConfigValue>(&self, key: &Key<T>) -> Option<ValueError> {
+        self.is_set(key).then(|| self.try_get(key).err()).flatten()
+    }
+
     fn has_map_entries<T: ConfigValue>(&self, key: &Key<T>) -> bool {
         T::IS_MAP && self.with_prefix(key.name()).any(|(rest, _)| rest.starts_with('.'))
     }

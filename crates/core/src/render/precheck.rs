@@ -92,7 +92,7 @@ impl Context<'_> {
     }
 
     fn can_read<T: ConfigValue>(&self, keys: &[&Key<T>]) -> bool {
-        keys.iter().all(|key| self.config.try_get(key).is_ok())
+        keys.iter().all(|key| self.config.error_in(key).is_none())
     }
 }
 

@@ -25,6 +25,10 @@ pub fn excess(text: &str) -> Option<String> {
         let (size, limit) = (text.len().div_ceil(1024), MAX_STORED >> 10);
         return Some(format!("has {size} KiB, and with its copies in status may have {limit} KiB; {SHORTEN}"));
     }
+    // Nearly every spec is too short to be crowded, and has too few brackets to be deep.
+    if text.len() <= MAX_VALUES && text.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() <= MAX_DEPTH {
+        return None;
+    }
     match Outline::of(text) {
         Outline { depth, .. } if depth > MAX_DEPTH => {
             Some(format!("is nested more than {MAX_DEPTH} levels deep; join the keys of settings with dots instead"))

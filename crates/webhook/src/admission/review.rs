@@ -189,5 +189,8 @@ pub(super) fn patched(uid: &str, patch: Option<Value>) -> Value {
 }
 
 fn envelope(response: Value) -> Value {
-    json!({ "apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response })
+    // `json!` would copy the response.
+    let mut review = json!({ "apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview" });
+    review["response"] = response;
+    review
 }
