@@ -17,6 +17,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("bounds::a_deeply_nested_resource_affects_only_itself", deep_resource),
         Scenario::new("bounds::hanging_submissions_hold_up_no_other_cluster", hanging_submissions),
         Scenario::new("bounds::a_cluster_with_many_ended_jobs_is_usable", many_ended_jobs),
+        Scenario::new("bounds::a_savepoint_that_another_job_needs_is_kept_in_a_large_namespace", large_namespace),
     ]
 }
 
@@ -113,6 +114,7 @@ async fn session_cluster(env: &TestEnv, name: &str) -> Result<()> {
 
 async fn hanging_submissions(env: &mut TestEnv) -> Result<()> {
     const PERMITS: usize = 5;
+    const AT_ONCE: u64 = 10;
     let _operator =
         Operator::weir(env, &[BRISK, &format!("kubernetes.operator.reconcile.parallelism: {PERMITS}")]).await?;
     session_cluster(env, "sick").await?;
@@ -122,16 +124,19 @@ async fn hanging_submissions(env: &mut TestEnv) -> Result<()> {
         env.create(Fleet::session_job(&Fleet::name(number), "sick")).await?;
     }
     let mut hanging = 0;
-    wait_for("as many submissions hang as there are permits", async || {
+    wait_for("as many submissions hang as one cluster gets", async || {
         hanging += env.flink.take_traffic().calls.get("POST /jars/*/run").unwrap_or(&0);
-        Ok(Progress::when(hanging >= PERMITS as u64, hanging.to_string()))
+        Ok(Progress::when(hanging >= AT_ONCE, hanging.to_string()))
     })
     .await?;
 
     env.create(Fleet::session_job("orders", "sound")).await?;
     env.stable(SESSION_JOB, "orders").await?;
     env.flink.set_state("sound", JobState::Failed)?;
-    env.status(SESSION_JOB, "orders", "failed", says("the test environment failed this job")).await.map(drop)
+    env.status(SESSION_JOB, "orders", "failed", says("the test environment failed this job")).await?;
+    hanging += env.flink.take_traffic().calls.get("POST /jars/*/run").unwrap_or(&0);
+    ensure!(hanging == AT_ONCE + 1, "there were {hanging} submissions, one of them to the sound cluster");
+    Ok(())
 }
 
 async fn many_ended_jobs(env: &mut TestEnv) -> Result<()> {
@@ -150,4 +155,38 @@ async fn many_ended_jobs(env: &mut TestEnv) -> Result<()> {
     env.stable(SESSION_JOB, "orders").await?;
     env.edit(SESSION_JOB, "orders", json!({ "job": { "state": "suspended" } })).await?;
     env.status(SESSION_JOB, "orders", "suspended", |status| status["lifecycleState"] == "SUSPENDED").await.map(drop)
+}
+
+/// With more jobs than the operator lists, so that it goes by its index.
+async fn large_namespace(env: &mut TestEnv) -> Result<()> {
+    const SNAPSHOT: &str = "FlinkStateSnapshot";
+    let (_operator, fleet) = (Operator::weir(env, &[BRISK]).await?, Fleet::watch(env));
+    fleet.create(env, 0..1).await?;
+    fleet.stable(0..1).await?;
+    fleet.add_savepoints(env, 0..1, 1).await?;
+    for number in 1..=110 {
+        let mut manifest = Fleet::manifest(&Fleet::name(number));
+        manifest["spec"]["job"]["state"] = "suspended".into();
+        manifest["spec"]["job"]["initialSavepointPath"] =
+            json!((number == 110).then_some("/state/savepoints/job-0-0/"));
+        env.create(manifest).await?;
+    }
+    env.api(SNAPSHOT).delete("job-0-savepoint-0", &Default::default()).await?;
+    wait_for("the disposal blocked", async || {
+        let status = env.api(SNAPSHOT).get("job-0-savepoint-0").await?.data["status"].to_string();
+        Ok(Progress::when(status.contains("job-110 starts from the savepoint"), status))
+    })
+    .await?;
+    let disposals = || env.flink.acts("job-0").iter().filter(|act| matches!(act, Act::Dispose { .. })).count();
+    ensure!(disposals() == 0, "the savepoint was disposed of");
+
+    env.edit(DEPLOYMENT, "job-110", json!({ "job": { "initialSavepointPath": null } })).await?;
+    wait_for("the snapshot gone", async || {
+        // A change lets the operator's watch show that it has caught up.
+        fleet.edit(env, 1).await?;
+        Ok(Progress::when(env.api(SNAPSHOT).get_opt("job-0-savepoint-0").await?.is_none(), "it exists"))
+    })
+    .await?;
+    ensure!(disposals() == 1, "the savepoint was disposed of {} times", disposals());
+    Ok(())
 }
