@@ -99,8 +99,6 @@ impl<R: Reconciler<Resource: Reported>> Reconciler for WithDroppedFields<R> {
     type Resource = R::Resource;
     type Memory = (Option<Dropped>, R::Memory);
 
-    const POLL_BATCH: std::time::Duration = R::POLL_BATCH;
-
     fn notice(&self, key: &Key, resource: Option<&R::Resource>) {
         self.reconciler.notice(key, resource);
     }

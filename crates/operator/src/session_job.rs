@@ -26,9 +26,6 @@ impl Reconciler for SessionJobs {
     type Resource = FlinkSessionJob;
     type Memory = (Memory, Retries, NextJar);
 
-    /// Jobs that are polled together share their cluster's list of jobs.
-    const POLL_BATCH: Duration = Duration::from_secs(1);
-
     fn notice(&self, key: &Key, resource: Option<&FlinkSessionJob>) {
         self.access.rollouts.notice(key, resource);
     }

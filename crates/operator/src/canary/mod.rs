@@ -57,8 +57,6 @@ impl<R: Reconciler<Resource: Canary>> Reconciler for WithCanaries<R> {
     type Resource = R::Resource;
     type Memory = (Option<Registration>, R::Memory);
 
-    const POLL_BATCH: std::time::Duration = R::POLL_BATCH;
-
     fn notice(&self, key: &Key, resource: Option<&R::Resource>) {
         self.reconciler.notice(key, resource);
     }

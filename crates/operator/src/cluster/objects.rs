@@ -41,8 +41,12 @@ impl<K: Kind> Live<'_, K> {
         let Ok(cluster) = self.render(blueprint) else {
             return Ok(Vec::new());
         };
-        let objects = cluster.dependents.into_iter().chain(cluster.task_managers);
-        Ok(try_join_all(objects.map(|object| self.title_if_missing(object))).await?.into_iter().flatten().collect())
+        // One at a time: after a start every cluster is checked, and each call in flight takes a connection.
+        let mut missing = Vec::new();
+        for object in cluster.dependents.into_iter().chain(cluster.task_managers) {
+            missing.extend(self.title_if_missing(object).await?);
+        }
+        Ok(missing)
     }
 
     async fn title_if_missing(&self, object: Value) -> Result<Option<String>, Fault> {

@@ -38,9 +38,6 @@ pub trait Reconciler: Send + Sync + 'static {
     /// panic, and is dropped with the resource.
     type Memory: Default + Send + 'static;
 
-    /// Routine polls that fall within this span are made together.
-    const POLL_BATCH: Duration = jitter::BATCH;
-
     /// Hears of each change to a resource, and of its end, whether or not a reconcile follows.
     fn notice(&self, _key: &Key, _resource: Option<&Self::Resource>) {}
 

@@ -28,8 +28,7 @@ pub(super) struct Worker<R: Reconciler> {
 
 impl<R: Reconciler> Worker<R> {
     pub(super) fn new(reconciler: R, inbox: Inbox<R::Resource>, limits: Limits) -> Self {
-        let (reconciler, schedule) =
-            (Arc::new(reconciler), Schedule::new(limits.backoff, limits.rate, R::POLL_BATCH, Instant::now()));
+        let (reconciler, schedule) = (Arc::new(reconciler), Schedule::new(limits.backoff, limits.rate, Instant::now()));
         let lanes = [Lane::Changes, Lane::Polls].map(|lane| (lane, Permits::new(limits.parallelism)));
         Self { reconciler, inbox, lanes, limits, schedule, running: JoinSet::new() }
     }

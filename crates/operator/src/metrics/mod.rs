@@ -76,8 +76,6 @@ impl<R: Reconciler<Resource: Measurable>> Reconciler for Measured<R> {
     type Resource = R::Resource;
     type Memory = R::Memory;
 
-    const POLL_BATCH: std::time::Duration = R::POLL_BATCH;
-
     fn notice(&self, key: &Key, resource: Option<&R::Resource>) {
         lock(&self.book).see(key, resource, Instant::now());
         self.reconciler.notice(key, resource);

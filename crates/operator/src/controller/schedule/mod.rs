@@ -61,14 +61,13 @@ pub(super) struct Schedule<K, M> {
     queue: Queue,
     backoff: Backoff,
     rate: RateLimit,
-    /// Routine polls fall on multiples of this, from `origin`.
-    batch: Duration,
+    /// What the moments of routine polls are counted from.
     origin: Instant,
 }
 
 impl<K: Kind, M: Default> Schedule<K, M> {
-    pub(super) fn new(backoff: Backoff, rate: RateLimit, batch: Duration, origin: Instant) -> Self {
-        Self { slots: HashMap::new(), queue: Queue::default(), backoff, rate, batch, origin }
+    pub(super) fn new(backoff: Backoff, rate: RateLimit, origin: Instant) -> Self {
+        Self { slots: HashMap::new(), queue: Queue::default(), backoff, rate, origin }
     }
 
     /// Takes in what the cache now holds for `key`.
@@ -161,7 +160,7 @@ impl<K: Kind, M: Default> Schedule<K, M> {
                 let is_routine = std::mem::replace(&mut slot.pause, requeue_after) == requeue_after
                     || requeue_after == Some(self.rate.routine);
                 requeue_after.and_then(|requeue_after| match is_routine {
-                    true => jitter::next_poll(&key, requeue_after, self.batch, self.origin, now),
+                    true => jitter::next_poll(&key, requeue_after, self.origin, now),
                     false => now.checked_add(requeue_after),
                 })
             }

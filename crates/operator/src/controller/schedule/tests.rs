@@ -35,8 +35,7 @@ impl World {
     fn with(names: &[&str]) -> Self {
         let rate = RateLimit { reconciles: 3, period: 15 * SECOND, routine: 60 * SECOND };
         let now = Instant::now();
-        let schedule =
-            Schedule::new(Backoff { first: SECOND, factor: 2.0, longest: 5 * SECOND }, rate, jitter::BATCH, now);
+        let schedule = Schedule::new(Backoff { first: SECOND, factor: 2.0, longest: 5 * SECOND }, rate, now);
         let mut world = Self { schedule, cache: HashMap::new(), now, requeue_after: SECOND };
         names.iter().for_each(|name| world.deliver(name, Some(object("u", 8, 1))));
         world
