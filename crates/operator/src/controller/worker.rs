@@ -105,7 +105,7 @@ async fn run<R: Reconciler>(
     // At this level, the span names the resource under any log filter.
     let kind = R::Resource::kind(&());
     let span = error_span!("reconcile", %kind, resource = %key);
-    debug!(parent: &span, ?related, "a reconcile begins");
+    debug!(parent: &span, notified = related.is_news(), "a reconcile begins");
     // Unboxed, this large future would be copied into each of the wrappers below, and into the task.
     let reconcile = async { Box::pin(reconciler.reconcile(resource.unpack().into(), &mut memory, related)).await };
     let result = match catch_panic(leadership.guard(reconcile)).instrument(span.clone()).await {

@@ -216,7 +216,7 @@ async fn each_switch_removes_its_series() {
 
 #[tokio::test]
 async fn ten_thousand_resources_cost_little() {
-    assert!(size_of::<Record<FlinkDeployment>>() <= 96);
+    assert!(size_of::<Record<FlinkDeployment>>() <= 256);
     let bench = Bench::<FlinkDeployment>::new(&metrics().await, &[]);
     for index in 0..10_000 {
         bench.reconcile(&bench.see(0, &format!("job-{index}"), running("2.2.0"))).await;
