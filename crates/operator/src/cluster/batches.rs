@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use futures::FutureExt;
 use tokio::sync::OnceCell;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep_until};
 use weir_runtime::Key;
 
 use crate::lock::lock;
@@ -14,8 +15,9 @@ use crate::lock::lock;
 const MAX_ITEMS: usize = 100;
 /// Before a read, so that reconciles which were started together can all join it.
 const LEAST_PAUSE: Duration = Duration::from_millis(5);
-/// Between two reads, the server gets as long a rest as the first took, up to this.
-const MOST_PAUSE: Duration = Duration::from_millis(500);
+/// After a read comes a pause of so many times its length, so that a server spends little of its time on them.
+const PAUSE_FACTOR: u32 = 9;
+const MOST_PAUSE: Duration = Duration::from_millis(1500);
 
 /// Whatever is in use under each key. An entry goes with its last user.
 pub struct InUse<T>(Mutex<HashMap<Key, Weak<T>>>);
@@ -43,8 +45,8 @@ impl<T> InUse<T> {
 pub struct Batches<Item, Answer>(InUse<Queue<Item, Answer>>);
 
 struct Queue<Item, Answer> {
-    /// With the time that the last read took.
-    in_flight: tokio::sync::Mutex<Duration>,
+    /// The earliest time for it. The lock is held while one is in flight.
+    next_read: tokio::sync::Mutex<Instant>,
     /// The batch that can still be joined.
     open: Mutex<Weak<Batch<Item, Answer>>>,
 }
@@ -60,7 +62,7 @@ impl<Item, Answer> Default for Batches<Item, Answer> {
     }
 }
 
-impl<Item: Ord + Clone, Answer: Clone> Batches<Item, Answer> {
+impl<Item: Ord + Clone + Send + 'static, Answer: Clone + Send + Sync + 'static> Batches<Item, Answer> {
     /// One caller's `read` gets the items of all, and answers for all.
     pub async fn read<F: Future<Output = Answer>>(
         &self,
@@ -68,14 +70,17 @@ impl<Item: Ord + Clone, Answer: Clone> Batches<Item, Answer> {
         item: Item,
         read: impl FnOnce(BTreeSet<Item>) -> F,
     ) -> Answer {
-        let queue = self.0.share(key, || Queue { in_flight: Default::default(), open: Mutex::default() });
+        let queue = self.0.share(key, || Queue { next_read: Instant::now().into(), open: Mutex::default() });
         let batch = queue.join(item);
         let lead = || async {
-            let mut took = queue.in_flight.lock().await;
-            sleep((*took).clamp(LEAST_PAUSE, MOST_PAUSE)).await;
+            let mut next = queue.next_read.lock().await;
+            sleep_until((*next).max(Instant::now() + LEAST_PAUSE)).await;
             let began = Instant::now();
             let answer = read(queue.close(&batch)).await;
-            *took = began.elapsed();
+            *next = Instant::now() + (began.elapsed() * PAUSE_FACTOR).min(MOST_PAUSE);
+            // The pause also holds for those who have yet to come.
+            let (kept, pause) = (queue.clone(), sleep_until(*next));
+            tokio::spawn(pause.map(move |()| drop(kept)));
             answer
         };
         batch.answer.get_or_init(lead).await.clone()
@@ -145,6 +150,20 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
+    async fn a_slow_read_is_followed_by_a_pause() {
+        let batches = Batches::<(), Instant>::default();
+        let read = |millis| {
+            batches.read(Key::new("streams", "a"), (), move |_| async move {
+                let began = Instant::now();
+                tokio::time::sleep(Duration::from_millis(millis)).await;
+                began
+            })
+        };
+        let began = [read(100).await, read(1000).await, read(0).await];
+        assert_eq!([began[1] - began[0], began[2] - began[1]], [1000, 2500].map(Duration::from_millis));
+    }
+
+    #[tokio::test(start_paused = true)]
     async fn a_batch_is_bounded() {
         let server = Server::new();
         let mut all = pin!(join_all((0..251).map(|item| server.ask("a", item))));
@@ -174,6 +193,7 @@ mod tests {
         server.answers.add_permits(2);
         assert_eq!(server.ask("b", 2).await, [2].into());
         drop(hanging);
+        tokio::time::sleep(MOST_PAUSE).await;
         server.ask("c", 3).await;
         assert_eq!(lock(&server.batches.0.0).len(), 1);
     }

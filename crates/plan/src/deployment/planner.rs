@@ -171,7 +171,10 @@ impl Planner for DeploymentPlanner<'_> {
         if let Some(plan) = self.prologue.finalizer_plan(|| self.remember(job.clone(), cluster.clone(), *pacing)) {
             return Ok(plan);
         }
-        let (ctx, (draft, cluster)) = (&self.prologue.context(facts, retries), self.known());
+        let ctx = &self.prologue.context(facts, retries);
+        // The planner starts over after each query, so this one, which is free and nearly always needed, comes first.
+        facts.snapshots_of(&ctx.owner.name)?;
+        let (draft, cluster) = self.known();
         let impasse = self.prologue.impasse();
         let is_managed = impasse.is_none() && ctx.deleted.is_none();
         let (draft, is_consulting) = if is_managed { job::consult_autoscaler(ctx, draft)? } else { (draft, false) };
