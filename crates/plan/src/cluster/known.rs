@@ -53,6 +53,8 @@ pub struct RepairMemory {
     pub checked: Option<Millis>,
     /// It lacked nothing then, and none of its objects has been deleted since.
     pub is_whole: bool,
+    /// Until when it is left unchecked after a start, if nothing speaks against that.
+    pub deferred: Option<Millis>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -10,9 +10,12 @@ use crate::engine::{Ask, Effects, Step, StepKind};
 use crate::event::{Component, Event};
 use crate::reason::Reason;
 use crate::state::{Launch, Spec, State, Stop};
+use crate::time;
 
 /// A check is a call for each object, and a cluster's pods change many times in a row.
 const PAUSE: Duration = Duration::from_secs(10);
+/// The first checks of the clusters that work are spread over this.
+const AFTER_START: Duration = Duration::from_mins(5);
 
 /// `launch` is the one that made the cluster, if that is on record.
 pub fn check(
@@ -26,17 +29,21 @@ pub fn check(
     // This reconcile creates them all.
     if state.run().is_some_and(|run| run.launch.is_some() && known.memory.launched.is_none()) {
         let is_whole = state.stop().is_none();
-        return Ok((RepairMemory { checked: Some(ctx.now), is_whole }, Effects::none()));
+        return Ok((RepairMemory { checked: Some(ctx.now), is_whole, deferred: None }, Effects::none()));
     }
     let is_up = state.run().is_some_and(|run| !matches!(run.stop, Some(Stop::Shutdown { .. })));
     // An operator that starts would otherwise check every cluster at once.
     let Some(checked) = memory.checked.filter(|_| is_up) else {
-        return Ok((RepairMemory { checked: Some(ctx.now), ..memory }, Effects::none()));
+        let jitter = AFTER_START.mul_f64(f64::from(ctx.fresh_id("repair").as_bytes()[0]) / 255.0);
+        let deferred = memory.checked.is_none().then(|| time::after(ctx.now, jitter));
+        return Ok((RepairMemory { checked: Some(ctx.now), deferred, ..memory }, Effects::none()));
     };
     // No watch reports on a Secret, nor on anything else under a role that was written for an earlier release.
     let is_suspect =
         known.job_manager == JobManagerStatus::DeployedNotReady || ctx.previous.stall(&[Reason::FailedMount]).is_some();
-    if memory.is_whole && !is_suspect {
+    let is_deferred =
+        memory.deferred.is_some_and(|end| ctx.now < end) && ctx.previous.readiness().is_some_and(|it| it.is_ready());
+    if (memory.is_whole || is_deferred) && !is_suspect {
         return Ok((memory, Effects::none()));
     }
     let is_retry = ctx.retries.of_kind(StepKind::RestoreObjects).is_some();
@@ -44,7 +51,7 @@ pub fn check(
         return Ok((memory, Effects::none().until(end)));
     }
 
-    let checked = |is_whole| RepairMemory { checked: Some(ctx.now), is_whole };
+    let checked = |is_whole| RepairMemory { checked: Some(ctx.now), is_whole, deferred: None };
     let Some(workload) = job_manager(ctx)?.filter(|workload| workload.is_live()) else {
         return Ok((checked(true), Effects::none()));
     };

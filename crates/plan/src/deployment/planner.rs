@@ -52,7 +52,7 @@ impl Memory {
 
     /// Notes that one of the cluster's objects may have changed or gone.
     pub fn notify(&mut self) {
-        self.cluster.repair.is_whole = false;
+        (self.cluster.repair.is_whole, self.cluster.repair.deferred) = (false, None);
         self.notify_changed();
     }
 

@@ -321,11 +321,31 @@ fn an_earlier_weirs_failed_check_holds_its_edit_back_for_as_long_as_it_fails() {
 #[test]
 fn a_settled_job_costs_two_calls_to_flink_and_none_to_kubernetes() {
     let mut namespace = Namespace::open("savepoint-running-with-snapshots");
-    (0..3).for_each(|_| drop(namespace.reconcile()));
+    (0..9).for_each(|_| drop(namespace.reconcile()));
     let reads = namespace.reads.take();
     // A cache answers for the snapshots.
     let calls: Vec<_> = reads.iter().filter(|query| !matches!(query, Query::SnapshotsOf(_))).collect();
     assert!(calls.len() == 2 && calls.iter().all(|query| matches!(query, Query::Flink(..))), "{calls:?}");
+}
+
+#[test]
+fn after_a_start_working_clusters_are_checked_for_lost_objects_a_few_at_a_time() {
+    let minute_of_check = |seed: u8, has_lost_one: bool| {
+        let mut namespace = Namespace::open("savepoint-running-with-snapshots");
+        namespace.now += SignedDuration::from_millis(seed.into());
+        namespace.reconcile();
+        if has_lost_one {
+            namespace.memory.notify();
+        }
+        (1..=5).find(|_| {
+            namespace.reconcile();
+            namespace.reads.take().iter().any(|query| matches!(query, Query::MissingObjects(_)))
+        })
+    };
+    let minutes =
+        |has_lost_one| std::collections::BTreeSet::from_iter((0..50).map(|it| minute_of_check(it, has_lost_one)));
+    assert_eq!(minutes(false), (1..=5).map(Some).collect());
+    assert_eq!(minutes(true), [Some(1)].into());
 }
 
 #[test]

@@ -28,6 +28,9 @@ use crate::namespaces::Scope;
 
 /// How long every watch must have been failing before a restart is worth a try.
 const HOPELESS_AFTER: Duration = Duration::from_secs(300);
+/// A page is held whole while it is parsed, and must arrive in time however large its objects.
+const OBJECTS_IN_A_PAGE: u32 = 50;
+const METADATA_IN_A_PAGE: u32 = 500;
 
 /// What a watch can deliver: a kind, or its metadata, or either if it can be parsed.
 pub trait Watched:
@@ -101,7 +104,7 @@ impl Watches {
     ) -> (Store<K>, Watch) {
         let store = Store::default();
         let writer = store::Writer::new(store.clone(), selector.is_some(), changed);
-        (store, self.start::<DeserializeGuard<K>>(selector, writer))
+        (store, self.start::<DeserializeGuard<K>>(selector, OBJECTS_IN_A_PAGE, writer))
     }
 
     /// Calls `changed` for the objects that match a label selector. It fetches only their
@@ -111,12 +114,11 @@ impl Watches {
         selector: Option<&str>,
         changed: impl Fn(Change<'_>) + Send + Sync + 'static,
     ) -> Watch {
-        self.start::<PartialObjectMeta<K>>(selector, Notifier(changed))
+        self.start::<PartialObjectMeta<K>>(selector, METADATA_IN_A_PAGE, Notifier(changed))
     }
 
-    fn start<K: Watched>(&self, selector: Option<&str>, sink: impl Sink<K>) -> Watch {
-        // Small pages, since one is held whole while it is parsed, and must arrive in time however large its objects.
-        let mut config = watcher::Config::default().page_size(50);
+    fn start<K: Watched>(&self, selector: Option<&str>, page: u32, sink: impl Sink<K>) -> Watch {
+        let mut config = watcher::Config::default().page_size(page);
         config.label_selector = selector.map(str::to_owned);
         let (sender, progress) = watch::channel(Progress::waiting_for(&self.namespaces.borrow()));
         self.started.lock().unwrap_or_else(PoisonError::into_inner).push(progress.clone());
