@@ -172,8 +172,6 @@ impl Planner for DeploymentPlanner<'_> {
             return Ok(plan);
         }
         let ctx = &self.prologue.context(facts, retries);
-        // The planner starts over after each query, so this one, which is free and nearly always needed, comes first.
-        facts.snapshots_of(&ctx.owner.name)?;
         let (draft, cluster) = self.known();
         let impasse = self.prologue.impasse();
         let is_managed = impasse.is_none() && ctx.deleted.is_none();
