@@ -4,6 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
+use http::Request;
+use kube::config::Kubeconfig;
+use kube::{Client, Config};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
@@ -14,6 +18,7 @@ use crate::figures::row;
 
 const MANIFEST: &str = "crates/webhook/tests/data/field/09-autoscaler-overrides.yaml";
 const ROUNDS: usize = 3;
+const AT_ONCE: usize = 8;
 const ADDRESS: &str = "127.0.0.1:9443";
 
 #[derive(clap::Args)]
@@ -90,6 +95,9 @@ impl Options {
         let micros = (after.cpu - before.cpu).as_micros() as f64 / load.reviews;
         row("CPU a review", format_args!("{micros:.0} µs"));
         row("Memory", format_args!("{:.1} MiB, at its peak {:.1} MiB", after.resident_mib, after.peak_mib));
+        let sent = send_crowded_reviews(env).await? as f64 / 1e6;
+        let peak = webhook.usage()?.peak_mib;
+        row(format_args!("Its peak with {AT_ONCE} crowded reviews of {sent:.1} MB"), format_args!("{peak:.1} MiB"));
         Ok(micros)
     }
 
@@ -106,6 +114,22 @@ impl Options {
         ensure!(load.allowed, "the webhook did not allow the manifest: {complaint}");
         Ok(load)
     }
+}
+
+/// Small maps take the most memory for their text, once parsed. Returns the size of one review.
+async fn send_crowded_reviews(env: &TestEnv) -> Result<usize> {
+    let mut review = review()?;
+    review["request"]["object"]["spec"]["podTemplate"] = json!({ "spec": { "volumes": "CROWD" } });
+    let body = review.to_string().replace("\"CROWD\"", &format!("[{}]", vec![r#"{"a":1}"#; 350_000].join(",")));
+
+    // The webhook serves the API server's certificate.
+    let kubeconfig = Kubeconfig::read_from(env.control.kubeconfig())?;
+    let mut config = Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await?;
+    config.cluster_url = format!("https://{ADDRESS}").parse()?;
+    let client = Client::try_from(config)?;
+    let send = async |_| anyhow::Ok(client.request_text(Request::post("/validate").body(body.clone().into())?).await?);
+    try_join_all((0..AT_ONCE).map(send)).await?;
+    Ok(body.len())
 }
 
 fn review() -> Result<Value> {

@@ -183,4 +183,27 @@ impl ControlPlane {
     pub async fn stop_throttling(&self) -> Result<()> {
         self.kubectl(&["delete", "flowschema,prioritylevelconfiguration", "throttle"]).await.map(drop)
     }
+
+    /// Has a policy deny all writes of a resource, such as `deployments` or `*/status`. That takes effect a moment later.
+    pub async fn deny(&self, group: &str, resource: &str, message: &str) -> Result<()> {
+        let object = |kind, spec| {
+            let version = "admissionregistration.k8s.io/v1";
+            json!({ "apiVersion": version, "kind": kind, "metadata": { "name": "deny" }, "spec": spec })
+        };
+        let rule = json!({
+            "apiGroups": [group], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"], "resources": [resource],
+        });
+        let validation = json!({ "expression": "false", "message": message });
+        let policy = json!({ "matchConstraints": { "resourceRules": [rule] }, "validations": [validation] });
+        let binding = json!({ "policyName": "deny", "validationActions": ["Deny"] });
+        let objects =
+            [object("ValidatingAdmissionPolicy", policy), object("ValidatingAdmissionPolicyBinding", binding)];
+        let file = self.folder.path().join("deny.json");
+        std::fs::write(&file, objects.map(|it| it.to_string()).join("\n"))?;
+        self.kubectl(&["create", &format!("--filename={}", file.display())]).await.map(drop)
+    }
+
+    pub async fn stop_denying(&self) -> Result<()> {
+        self.kubectl(&["delete", "validatingadmissionpolicybinding,validatingadmissionpolicy", "deny"]).await.map(drop)
+    }
 }

@@ -60,17 +60,7 @@ async fn refused_status(env: &mut TestEnv) -> Result<()> {
     let _operator = Operator::weir(env, &[BRISK]).await?;
     env.create(Fleet::manifest("orders")).await?;
     env.stable(DEPLOYMENT, "orders").await?;
-    let rule = json!({
-        "apiGroups": ["flink.apache.org"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["*/status"],
-    });
-    let validation = json!({ "expression": "false", "message": "status is frozen" });
-    let policy = json!({ "matchConstraints": { "resourceRules": [rule] }, "validations": [validation] });
-    let binding = json!({ "policyName": "frozen", "validationActions": ["Deny"] });
-    for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)] {
-        let version = "admissionregistration.k8s.io/v1";
-        let object = json!({ "apiVersion": version, "kind": kind, "metadata": { "name": "frozen" }, "spec": spec });
-        create(env, &object.to_string()).await?;
-    }
+    env.control.deny("flink.apache.org", "*/status", "status is frozen").await?;
     // The policy takes effect a moment later.
     let fleet = Fleet::manifest("orders");
     let mut seconds = 600;

@@ -1,5 +1,7 @@
 //! Trouble for an operator that runs a fleet, and what must hold through it.
 
+mod costly_jobs;
+
 use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::ops::Range;
@@ -16,7 +18,7 @@ const EDITS: usize = 20;
 /// How many jobs are edited at once under throttling, or come and go at once.
 const BATCH: usize = 200;
 /// Batches between two rows of the churn.
-const REPORT_EVERY: usize = 10;
+const REPORT_EVERY: usize = 5;
 /// Sockets and metric series that come with no job: pooled connections to the API server, and its rarer status codes.
 const SPARE: usize = 16;
 /// Long enough for pooled connections to expire.
@@ -36,6 +38,10 @@ pub enum Case {
     Throttle,
     /// The operator is killed
     Restart,
+    /// Kubernetes refuses other jobs' Deployments
+    Refused,
+    /// Other jobs merge thousands of variables by name
+    Merged,
     /// Other jobs are created and deleted
     Churn,
 }
@@ -106,6 +112,14 @@ impl<'a> Rig<'a> {
             Case::ApiRestart => self.api_restart().await,
             Case::Throttle => self.throttle().await,
             Case::Restart => self.restart().await,
+            Case::Refused => {
+                let members = self.newcomers(40);
+                costly_jobs::refused(self.env, &self.fleet, members, self.scale.interval).await
+            }
+            Case::Merged => {
+                let members = self.newcomers(11);
+                costly_jobs::merged(self.env, &mut self.operator, &self.fleet, members).await
+            }
             Case::Churn => self.churn().await,
         }?;
         self.polls(&self.members, 1).await?;
@@ -243,9 +257,13 @@ impl<'a> Rig<'a> {
     }
 
     /// Each has a name that no job has had.
+    fn newcomers(&mut self, count: usize) -> Range<usize> {
+        self.unused += count;
+        self.unused - count..self.unused
+    }
+
     async fn come_and_go(&mut self, count: usize) -> Result<()> {
-        let newcomers: Range<usize> = self.unused..self.unused + count;
-        self.unused = newcomers.end;
+        let newcomers = self.newcomers(count);
         self.fleet.create(self.env, newcomers.clone()).await?;
         self.fleet.stable(newcomers.clone()).await?;
         self.fleet.delete(self.env, newcomers).await
