@@ -8,7 +8,8 @@ use weir_core::config::{FlinkConfig, keys, settings};
 use weir_core::flink::{Checkpoints, Failure, Job, RestError};
 use weir_core::version::Feature;
 
-use super::{ending, exceptions, exit, startup};
+use super::startup::{self, Finding};
+use super::{ending, exceptions, exit};
 use crate::context::Context;
 use crate::engine::{Ask, Effects};
 use crate::event::{Component, Event};
@@ -137,9 +138,9 @@ fn live<'a, S: Spec>(
     }
 
     let finding = startup::of_listed(&Observed { ctx, host, job: &job, view: &view }, listed)?;
-    let has_run_tasks = finding == startup::Finding::HasRun;
+    let checkpoints = read_checkpoints(ctx, listed, &finding)?;
     let (mut job, watching) = startup::note(ctx, job, finding);
-    if has_run_tasks && let Ok(checkpoints) = ctx.flink().checkpoints(job.id())? {
+    if let Some(checkpoints) = checkpoints {
         let before = job.progress.newest.clone();
         job.progress.follow(checkpoints);
         // A JobManager that restarts during the stop counts again, but the state to keep is that from before.
@@ -166,6 +167,21 @@ fn live<'a, S: Spec>(
         job.memory.run.waiting_since = None;
     }
     Ok((check_health(ctx, host, job)?, view, effects.and(watching).events(reports).until(recovering)))
+}
+
+fn read_checkpoints<'a, S: Spec>(
+    ctx: &Context<'a, S>,
+    listed: &Job,
+    finding: &Finding,
+) -> Ask<Option<&'a Checkpoints>> {
+    let read = || Ok(ctx.flink().checkpoints(&listed.id)?.ok());
+    Ok(match finding {
+        Finding::HasRun => read()?,
+        // Its tasks wait for slots, perhaps after a failure, and it may have got further than the last poll saw. What it
+        // has merely restored must not replace a newer point.
+        Finding::Unknown if listed.state != JobState::Initializing => read()?.filter(|all| all.completed.is_some()),
+        _ => None,
+    })
 }
 
 fn ended<'a, S: Spec>(
@@ -272,4 +288,35 @@ fn check_health<S: Spec>(ctx: &Context<S>, host: &dyn Host<S>, mut job: KnownJob
         job.memory.run.health = Some(Arc::new(health));
     }
     Ok(job)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::fixture::Given::*;
+    use crate::job::fixture::*;
+
+    fn newest_read<S: Spec>(seen: &Observed<S>) -> Ask<String> {
+        let JobView::Live { job: listed, .. } = seen.view else { panic!("the job is not listed") };
+        let checkpoints = read_checkpoints(seen.ctx, listed, &startup::of_listed(seen, listed)?)?;
+        Ok(checkpoints.and_then(|all| all.newest()?.path.clone()).unwrap_or_default())
+    }
+
+    #[test]
+    fn a_job_that_waits_for_slots_still_shows_its_own_checkpoints() {
+        let restored = || {
+            Given::Checkpoints(weir_core::flink::Checkpoints {
+                restored: checkpoint(10).completed,
+                ..Default::default()
+            })
+        };
+        table! { |seen| newest_read(seen);
+            [] => "/cp/chk-7",
+            [WithTasks(2, 0)] => "/cp/chk-7",
+            [WithTasks(2, 0), NoCheckpointYet, Given::Checkpoints(checkpoint(10))] => "/cp/chk-7",
+            [restored()] => "/cp/chk-7",
+            [WithTasks(2, 0), restored()] => "",
+            [Listed(JobState::Initializing)] => "",
+        }
+    }
 }
