@@ -54,7 +54,7 @@ pub async fn merged(env: &TestEnv, operator: &mut Operator, fleet: &Fleet, membe
         Ok(cpu)
     };
     let (spread, together) = (cost(others).await?, cost(one).await?);
-    ensure!(together <= spread * 3 / 2, "a variable costs more in a long template than in a short one");
+    ensure!(together <= spread, "a variable costs more in a long template than in a short one");
     Ok(())
 }
 
