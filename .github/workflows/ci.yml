@@ -28,7 +28,7 @@ jobs:
         include:
           - { recipe: check, minutes: 30 }
           - { recipe: test, minutes: 45 }
-          - { recipe: e2e, minutes: 180 }
+          - { recipe: e2e, minutes: 300 }
           - { recipe: e2e, filter: matrix, minutes: 180 }
     steps:
       - uses: actions/checkout@v5
