@@ -139,6 +139,10 @@ impl Cluster {
         self.job_manager.is_none() && self.task_managers.is_none() && self.pods.is_empty() && self.config_map.is_none()
     }
 
+    pub fn lacks_config_map(&self) -> bool {
+        self.job_manager.is_some() && self.config_map.is_none()
+    }
+
     pub fn pod_views(&self) -> Vec<view::Pod> {
         let unpullable = self.job_manager.as_ref().is_some_and(|deployment| deployment.unpullable);
         let lacks_secret = self.job_manager.as_ref().is_some_and(|deployment| deployment.lacks_secret);

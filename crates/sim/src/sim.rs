@@ -313,6 +313,8 @@ impl Sim {
 
     /// Checks that a settled resource is left alone for `duration`, by this operator and by one that knows nothing.
     pub fn check_silence(&mut self, duration: Time) {
+        // An operator that has just started takes minutes to look for what was deleted while it was away.
+        self.run(6 * MINUTE, |sim| !sim.clusters.values().any(Cluster::lacks_config_map));
         // The first checkpoint and the end of a calm spell are news, once.
         self.run(MINUTE, |_| false);
         self.settle_snapshots();

@@ -26,6 +26,18 @@ fn a_deleted_configuration_is_put_back_as_it_was() {
 }
 
 #[test]
+fn a_configuration_deleted_while_the_operator_was_away_is_put_back_within_minutes() {
+    // The moment of the start decides the jitter.
+    for away in 1..=20 {
+        let launched = Scenario::launched(Manifest::job(Savepoint));
+        let lost = [KillOperator(away), DeleteConfigMap];
+        assert_eq!(launched.clone().then(lost).calm().expect("it is silent afterwards").runs, 1);
+        let told = launched.then(lost.into_iter().chain([Wait(away + 300)])).transcript().unwrap();
+        assert_eq!(told.messages("RecoverDeployment").len(), 1, "after {away} s away");
+    }
+}
+
+#[test]
 fn a_job_that_has_ended_does_not_run_again_without_high_availability() {
     for restart in [KillJobManagerPod, CrashJobManager] {
         for operator in [Wait(0), KillOperator(200)] {
