@@ -11,7 +11,7 @@ use kube::config::Kubeconfig;
 use kube::runtime::conditions::is_crd_established;
 use kube::runtime::wait::Condition;
 use kube::{Api, Client, Config, ResourceExt};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::audit::{Audit, Call};
@@ -159,6 +159,12 @@ impl ControlPlane {
         self.audit.take()
     }
 
+    async fn create(&self, objects: &[Value]) -> Result<()> {
+        let file = self.folder.path().join("objects.json");
+        std::fs::write(&file, json!({ "apiVersion": "v1", "kind": "List", "items": objects }).to_string())?;
+        self.kubectl(&["create", "--validate=false", &format!("--filename={}", file.display())]).await.map(drop)
+    }
+
     /// Gives the operator the least share there is: any call that overlaps another is refused with 429.
     pub async fn throttle(&self) -> Result<()> {
         let object = |kind, spec| {
@@ -174,9 +180,7 @@ impl ControlPlane {
             "rules": [{ "subjects": [{ "kind": "User", "user": { "name": OPERATOR } }], "resourceRules": [everything] }],
         });
         let level = object("PriorityLevelConfiguration", json!({ "type": "Limited", "limited": limit }));
-        let file = self.folder.path().join("throttle.json");
-        std::fs::write(&file, format!("{level}\n{}", object("FlowSchema", schema)))?;
-        self.kubectl(&["create", "--validate=false", &format!("--filename={}", file.display())]).await?;
+        self.create(&[level, object("FlowSchema", schema)]).await?;
         self.kubectl(&["wait", "--for=condition=Dangling=False", "flowschema/throttle"]).await.map(drop)
     }
 
@@ -196,11 +200,8 @@ impl ControlPlane {
         let validation = json!({ "expression": "false", "message": message });
         let policy = json!({ "matchConstraints": { "resourceRules": [rule] }, "validations": [validation] });
         let binding = json!({ "policyName": "deny", "validationActions": ["Deny"] });
-        let objects =
-            [object("ValidatingAdmissionPolicy", policy), object("ValidatingAdmissionPolicyBinding", binding)];
-        let file = self.folder.path().join("deny.json");
-        std::fs::write(&file, objects.map(|it| it.to_string()).join("\n"))?;
-        self.kubectl(&["create", &format!("--filename={}", file.display())]).await.map(drop)
+        self.create(&[object("ValidatingAdmissionPolicy", policy), object("ValidatingAdmissionPolicyBinding", binding)])
+            .await
     }
 
     pub async fn stop_denying(&self) -> Result<()> {
