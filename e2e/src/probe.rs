@@ -31,13 +31,26 @@ impl Probe {
         Self { api: Api::namespaced_with(client.clone(), namespace, &kind), kind, namespace: namespace.into() }
     }
 
-    pub async fn ask(&self) -> Result<Verdict> {
-        let pods = json!({ "resources": { "requests": { "cpu": "1", "memory": "1Gi" } } });
+    async fn dry_run(&self, memory: &str) -> kube::Result<()> {
+        let pods = json!({ "resources": { "requests": { "cpu": "1", "memory": memory } } });
         let spec =
             json!({ "flinkVersion": "v1_20", "serviceAccount": "flink", "jobManager": pods, "taskManager": pods });
         let object = DynamicObject::new("probe", &self.kind).data(json!({ "spec": spec }));
-        match self.api.create(&PostParams { dry_run: true, ..Default::default() }, &object).await {
-            Ok(_) => Ok(Verdict::Admitted),
+        self.api.create(&PostParams { dry_run: true, ..Default::default() }, &object).await.map(drop)
+    }
+
+    /// A new Service lags its ready pod, and meanwhile everything is admitted or nothing is.
+    pub async fn until_a_webhook_answers(&self) -> Result<()> {
+        wait_for("a webhook refuse a mistake", async || {
+            let answer = self.dry_run("-1").await.err().map_or_else(|| "admitted".into(), |error| error.to_string());
+            Ok(Progress::when(answer.contains("denied the request"), answer))
+        })
+        .await
+    }
+
+    pub async fn ask(&self) -> Result<Verdict> {
+        match self.dry_run("1Gi").await {
+            Ok(()) => Ok(Verdict::Admitted),
             Err(kube::Error::Api(status)) if status.message.contains(Self::SETTING) => Ok(Verdict::Refused),
             Err(kube::Error::Api(status)) if status.code == 500 => Ok(Verdict::Unanswered(status.message)),
             Err(error) => bail!(error),

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use weir_api::{FlinkBlueGreenDeployment, FlinkStateSnapshot, SnapshotState, UpgradeMode};
 use weir_e2e::{
-    CHART, Continuity, Flink, Handle, Namespace, Operator, Progress, Scenario, command, object_store, say, wait_for,
+    CHART, Continuity, Flink, Handle, Namespace, Operator, Probe, Progress, Scenario, command, object_store, say,
+    wait_for,
 };
 
 const RELEASE: &str = Operator::RELEASE;
@@ -102,7 +103,8 @@ async fn reinstall(namespace: &Namespace, chart: &str, values: Value) -> Result<
     apply_crds(chart).await?;
     let values = format!("--values={}", file.path().display());
     command("helm", RELEASE, &["install", RELEASE, chart, "--skip-crds", "--wait", &values]).await?;
-    Operator::new(namespace).settled().await
+    Operator::new(namespace).settled().await?;
+    Probe::new(&namespace.client, &namespace.name).until_a_webhook_answers().await
 }
 
 async fn apply_crds(chart: &str) -> Result<()> {
