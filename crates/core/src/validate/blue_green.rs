@@ -62,7 +62,8 @@ pub fn blue_green(
 pub fn in_template(text: &str) -> String {
     let mut result = String::new();
     for word in text.split_inclusive([' ', '\n']) {
-        let is_of_side = |field: &str| field.starts_with(char::is_alphabetic) && !field.starts_with("template.");
+        let is_of_parent = |field: &str| field.starts_with("template.") || field.starts_with("configuration");
+        let is_of_side = |field: &str| field.starts_with(char::is_alphabetic) && !is_of_parent(field);
         if word.strip_prefix("spec.").is_some_and(is_of_side) {
             result.push_str("spec.template.");
         }

@@ -29,6 +29,14 @@ fn template(edit: Value) -> Value {
 }
 
 #[test]
+fn a_setting_in_the_template_is_told_its_place() {
+    let misplaced = json!({ "flinkConfiguration": { "kubernetes.operator.weir.bluegreen.hand-over": "exact" } });
+    let spec = serde_json::from_value(json!({ "template": { "spec": template(misplaced) } })).unwrap();
+    let report = validate::blue_green(&OperatorConfig::default(), "a", "b", &spec, None);
+    assert!(report.warnings.iter().any(|it| it.message.ends_with("Deployment's spec.configuration")), "{report:?}");
+}
+
+#[test]
 fn a_misspelt_setting_is_told_its_name() {
     let spec = json!({
         "configuration": { "kubernetes.operator.weir.bluegreen.handover": "exact" },
