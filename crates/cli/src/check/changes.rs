@@ -152,7 +152,9 @@ pub fn warn_of_neighbours(
         let own = collisions.get(&entry.id).into_iter().flatten();
         let mut found: Vec<_> = own.map(|it| Hazard { problem: it.clone(), loses_state: false }).collect();
         found.extend(
-            (entry.edit == Edit::Created).then(|| surroundings.of_creation(&entry.id, &manifest.object)).flatten(),
+            (entry.edit == Edit::Created)
+                .then(|| surroundings.of_creation(operator, &entry.id, &manifest.object))
+                .flatten(),
         );
         found.into_iter().for_each(|hazard| warn(entry, manifest, hazard));
     }

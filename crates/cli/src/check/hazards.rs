@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 use weir_api::FlinkStateSnapshot;
+use weir_core::config::OperatorConfig;
 use weir_core::render::Colour;
 use weir_core::validate::Problem;
-use weir_core::validate::earlier_state::{INITIAL_PATH, passed_over};
+use weir_core::validate::earlier_state::{INITIAL_PATH, is_searched_for, passed_over};
 use weir_forecast::Course;
 
 use super::job::{self, Job, Program, Setting};
@@ -77,9 +78,10 @@ impl<'a> Surroundings<'a> {
         all
     }
 
-    pub fn of_creation(&self, id: &Id, new: &Value) -> Option<Hazard> {
+    pub fn of_creation(&self, operator: &OperatorConfig, id: &Id, new: &Value) -> Option<Hazard> {
         let job = Job::of(new).filter(|job| job.is_stateful() || job.initial_path().is_some())?;
-        self.former_self(id, new, &job).or_else(|| self.newer_savepoint(id, new, &job))
+        let is_unnoticed = |_: &Hazard| !is_searched_for(&job.spec, &job::config(operator, &id.namespace, new));
+        self.former_self(id, new, &job).or_else(|| self.newer_savepoint(id, new, &job).filter(is_unnoticed))
     }
 
     /// To Kubernetes, a manifest under another name or namespace is another resource.

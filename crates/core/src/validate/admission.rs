@@ -11,9 +11,9 @@ use weir_api::{
     FlinkStateSnapshotSpec, JobKind, JobSpec, SnapshotState,
 };
 
-use super::earlier_state::{INITIAL_PATH, passed_over};
+use super::earlier_state::{INITIAL_PATH, is_searched_for, passed_over};
 use super::{Report, SnapshotTarget};
-use crate::config::OperatorConfig;
+use crate::config::{FlinkConfig, OperatorConfig};
 use crate::record::spec_in;
 use crate::render::Colour;
 
@@ -180,17 +180,26 @@ impl<O: Object> Request<'_, O> {
             }
             super::deprecated_fields(&mut report, &spec);
         }
-        Ok(self.beside_earlier_state(report, spec.job.as_ref(), lookup))
+        let config = || self.operator.for_deployment(self.namespace, &spec);
+        Ok(self.beside_earlier_state(report, spec.job.as_ref(), config, lookup))
     }
 
-    fn beside_earlier_state(&self, mut report: Report, job: Option<&JobSpec>, lookup: &impl Lookup) -> Report {
+    fn beside_earlier_state(
+        &self,
+        mut report: Report,
+        job: Option<&JobSpec>,
+        config: impl FnOnce() -> FlinkConfig,
+        lookup: &impl Lookup,
+    ) -> Report {
         let Some(job) = job.filter(|_| self.old.is_none() && report.is_valid()) else { return report };
         let is_pair = self.kind == "FlinkBlueGreenDeployment";
         let snapshots = match is_pair {
             true => Colour::ALL.iter().flat_map(|colour| lookup.snapshots(&colour.name(self.name))).collect(),
             false => lookup.snapshots(self.name),
         };
-        if let Some(passed) = passed_over(self.kind, self.name, job, snapshots.iter().map(Arc::as_ref)) {
+        if let Some(passed) = passed_over(self.kind, self.name, job, snapshots.iter().map(Arc::as_ref))
+            && !is_searched_for(job, &config())
+        {
             report.warn(if is_pair { super::in_template(INITIAL_PATH) } else { INITIAL_PATH.into() }, passed.message);
         }
         report
@@ -199,7 +208,9 @@ impl<O: Object> Request<'_, O> {
     fn blue_green(&self, lookup: &impl Lookup) -> Result<Report, String> {
         let spec: FlinkBlueGreenDeploymentSpec = self.object.spec()?;
         let report = super::blue_green(self.operator, self.namespace, self.name, &spec, self.last_spec().as_ref());
-        Ok(self.beside_earlier_state(report, spec.side().and_then(|side| side.job.as_ref()), lookup))
+        let Some(side) = spec.side() else { return Ok(report) };
+        let config = || self.operator.for_deployment(self.namespace, side);
+        Ok(self.beside_earlier_state(report, side.job.as_ref(), config, lookup))
     }
 
     /// Holds a job against its cluster's newest spec, so that an edit to both can be applied at once.
@@ -208,9 +219,11 @@ impl<O: Object> Request<'_, O> {
         let name = spec.deployment_name.as_deref().unwrap_or_default();
         let check = |cluster: Option<FlinkDeploymentSpec>| {
             let cluster = cluster.map(|cluster| FlinkDeployment::new(name, cluster));
-            super::session_job(self.operator, self.namespace, &spec, last.as_ref(), cluster.as_ref())
+            let report = super::session_job(self.operator, self.namespace, &spec, last.as_ref(), cluster.as_ref());
+            let config = || self.operator.for_session_job(self.namespace, cluster.as_ref(), &spec);
+            self.beside_earlier_state(report, spec.job.as_ref(), config, lookup)
         };
-        let report = match lookup.cluster(name, false).await {
+        Ok(match lookup.cluster(name, false).await {
             Found::Yes(cluster) => match check(Some(cluster)) {
                 report if report.is_valid() => report,
                 // A cache may be behind such an edit.
@@ -231,8 +244,7 @@ impl<O: Object> Request<'_, O> {
                 report
             }
             Found::Unknown => check(None),
-        };
-        Ok(self.beside_earlier_state(report, spec.job.as_ref(), lookup))
+        })
     }
 
     async fn snapshot(&self, lookup: &impl Lookup) -> Result<Report, String> {

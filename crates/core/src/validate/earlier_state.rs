@@ -2,6 +2,7 @@
 
 use weir_api::{FlinkStateSnapshot, JobKind, JobSpec, SnapshotState, UpgradeMode};
 
+use crate::config::{FlinkConfig, OnCreate, settings};
 use crate::render::Colour;
 use crate::savepoint_path::is_same;
 
@@ -14,6 +15,17 @@ pub struct PassedOver {
     pub is_certain: bool,
 }
 
+fn named_path(job: &JobSpec) -> Option<&str> {
+    job.initial_savepoint_path.as_deref().map(str::trim).filter(|path| !path.is_empty())
+}
+
+/// Whether the operator looks for a new job's state before it starts it, so that nothing is passed over unasked.
+pub fn is_searched_for(job: &JobSpec, config: &FlinkConfig) -> bool {
+    named_path(job).is_none()
+        && job.upgrade_mode() != UpgradeMode::Stateless
+        && config.get(&settings::RECOVERY_ON_CREATE) != OnCreate::Empty
+}
+
 /// `snapshots` may be those of other jobs too. Checkpoints do not count, since their files have mostly been deleted.
 pub fn passed_over<'a>(
     kind: &str,
@@ -21,7 +33,7 @@ pub fn passed_over<'a>(
     job: &JobSpec,
     snapshots: impl IntoIterator<Item = &'a FlinkStateSnapshot>,
 ) -> Option<PassedOver> {
-    let named = job.initial_savepoint_path.as_deref().map(str::trim).filter(|path| !path.is_empty());
+    let named = named_path(job);
     if named.is_none() && job.upgrade_mode() == UpgradeMode::Stateless {
         return None;
     }

@@ -123,6 +123,12 @@ async fn a_new_job_that_passes_over_its_namesakes_savepoint_is_warned() {
     let (refusal, warning) = said(&replica, &job, NONE).await;
     assert!(refusal.is_empty() && warning.contains("passes over") && warning.contains("savepoint-1"), "{warning}");
 
+    for way in ["ask", "resume"] {
+        let mut searching = job.clone();
+        searching["spec"]["flinkConfiguration"]["kubernetes.operator.weir.recovery.on-create"] = way.into();
+        assert_eq!(said(&replica, &searching, NONE).await, Default::default());
+    }
+
     let old = job.clone();
     job["spec"]["restartNonce"] = 1.into();
     assert_eq!(said(&replica, &job, &old).await, Default::default());

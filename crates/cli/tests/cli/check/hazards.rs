@@ -105,6 +105,14 @@ fn a_job_that_is_put_back_is_told_of_its_newest_snapshot() {
     }
     assert!(!from(newest).says(3, &[]).text.contains("earlier job"));
     from(&json!("s3://state/chk-900")).says(3, &["may be older than"]);
+
+    // A path of its own still wins over the search.
+    for (path, code) in [(&Value::Null, 3), (oldest, 4)] {
+        let resumes = json!({ "kubernetes.operator.weir.recovery.on-create": "resume" });
+        let spec = json!({ "flinkConfiguration": resumes, "job": { "initialSavepointPath": path } });
+        let ran = plan(&snapshots, &manifest(&whole[0], spec), &[]);
+        assert_eq!(ran.says(code, &[]).text.contains("earlier job"), code == 4, "{ran:?}");
+    }
 }
 
 #[test]
