@@ -54,6 +54,9 @@ impl Edit {
             Action::Restore { path } => restore(head, &job()?, path)?,
             Action::Rollback { to, with_state } => roll_back(head, &job()?, to, *with_state)?,
         };
+        if let Some(path) = family.pending_restore() {
+            edit = edit.behind_restore(head, action, &path)?;
+        }
         edit.spec = head.nest(edit.spec);
         edit.warnings
             .extend(manager(head).map(|tool| format!("{tool} manages {head}; make this edit at its source too")));
@@ -67,6 +70,21 @@ impl Edit {
     fn warn(mut self, warning: Option<impl Into<String>>) -> Self {
         self.warnings.extend(warning.map(Into::into));
         self
+    }
+
+    /// A restore that is paused, queued or held by a check still happens, whatever this edit would do with the state.
+    fn behind_restore(self, head: &Workload, action: &Action, path: &str) -> Result<Self> {
+        const WITHDRAW: &str = "revert job.savepointRedeployNonce and job.initialSavepointPath";
+        match action {
+            Action::Restore { .. } | Action::Rollback { with_state: true, .. } => Ok(self),
+            Action::Rollback { .. } => {
+                bail!("{head} has yet to restore {path}, so it would not keep today's state; first {WITHDRAW}")
+            }
+            Action::Suspend | Action::Resume { .. } | Action::Restart { .. } => {
+                let effect = format!("a restore is pending, so the job gives up its state and next starts from {path}");
+                Ok(Self { effect, ..self }.warn(Some(format!("to withdraw the restore, {WITHDRAW}"))))
+            }
+        }
     }
 
     /// Whether the spec has what this edit sets.
@@ -300,6 +318,34 @@ mod tests {
             assert!(edit(&action, "savepoint-running", stateless()).unwrap().warnings[0].contains("stateless"));
             assert!(edit(&action, "savepoint-running", json!({})).unwrap().warnings.is_empty());
         }
+    }
+
+    #[test]
+    fn no_state_is_promised_while_a_restore_is_pending() {
+        let asked = |fixture| json!({ "spec": edit(&restore(), fixture, json!({})).unwrap().spec });
+        for fixture in ["savepoint-running", "blue-green-parent"] {
+            let refusal = edit(&rollback(fixture, false), fixture, asked(fixture)).unwrap_err().to_string();
+            assert!(refusal.contains("has yet to restore s3://b/s"), "{refusal}");
+            for action in [Action::Suspend, RESUME, RESTART] {
+                let edit = edit(&action, fixture, asked(fixture)).unwrap();
+                assert!(
+                    edit.effect.contains("gives up its state") && edit.warnings[0].contains("withdraw"),
+                    "{edit:?}"
+                );
+            }
+            for action in [restore(), rollback(fixture, true)] {
+                assert!(!edit(&action, fixture, asked(fixture)).unwrap().effect.contains("pending"));
+            }
+        }
+
+        let pair = stored("blue-green-parent", json!({}));
+        let side = stored("blue-green-child", asked("savepoint-running"));
+        assert!(Edit::of(&rollback("blue-green-parent", false), &Family::new(&pair, [&side]), &[]).is_err());
+
+        let mut done = asked("savepoint-running");
+        done["status"] = json!({ "reconciliationStatus": { "lastReconciledSpec": done.to_string() } });
+        let effect = edit(&rollback("savepoint-running", false), "savepoint-running", done).unwrap().effect;
+        assert!(effect.ends_with("keeps today's state"), "{effect}");
     }
 
     #[test]

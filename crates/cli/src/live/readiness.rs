@@ -55,7 +55,10 @@ impl Readiness {
     }
 
     pub fn of(workload: &Workload) -> Self {
-        let readiness = if is_observed(workload) {
+        let readiness = if workload.is_canary() {
+            let message = "A canary deploys nothing, and gets no status".into();
+            Self { state: ReadyState::Ready, reason: "Canary".into(), message, since: None }
+        } else if is_observed(workload) {
             reported(workload).unwrap_or_else(|| inferred(workload))
         } else {
             pending(workload)

@@ -40,7 +40,7 @@ impl Selection {
     pub async fn list(&self, client: &Client) -> Result<Vec<Workload>> {
         let filter = ListParams { label_selector: self.selector.clone(), ..Default::default() };
         let (mut listed, refusal) = api::list_kinds(client, self.scope.namespace(client), &filter).await;
-        listed.retain(|workload| workload.parent().is_none());
+        listed.retain(|workload| workload.parent().is_none() && !workload.is_canary());
         refusal.map_or(Ok(listed), |error| Err(error.into()))
     }
 }

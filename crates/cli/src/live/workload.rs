@@ -14,6 +14,7 @@ use weir_core::config::FlinkConfig;
 use weir_core::history::normalize;
 use weir_core::record::spec_in;
 use weir_core::render::{API_VERSION, Colour};
+use weir_core::validate::admission::Canary;
 use weir_forecast::Origin;
 
 use crate::kind::Kind;
@@ -145,6 +146,11 @@ impl Workload {
         self.deployment().is_some_and(|it| it.spec.job.is_none())
     }
 
+    pub fn is_canary(&self) -> bool {
+        // Only one with no status is worth serialising.
+        self.reconciliation().is_none() && Canary::of(self.kind().as_str(), &json!(self)).holds()
+    }
+
     pub fn controls(&self) -> Controls {
         match self {
             Self::Deployment(it) => Controls::of(&it.spec),
@@ -170,6 +176,13 @@ impl Workload {
             }
             None => spec_in(self.reconciliation()?.last_reconciled_spec.as_deref()),
         }
+    }
+
+    /// The path of a restore that the spec asks for and the operator has not begun.
+    fn pending_restore(&self) -> Option<String> {
+        let (wanted, recorded) = (self.controls(), self.recorded_controls()?);
+        wanted.redeploy_nonce().filter(|nonce| Some(*nonce) != recorded.redeploy_nonce())?;
+        wanted.job?.initial_savepoint_path
     }
 
     /// The stored restore point, in words if it is no path.
@@ -245,6 +258,11 @@ impl<'a> Family<'a> {
 
     pub fn members(&self) -> Vec<&'a Workload> {
         [self.head].into_iter().chain(self.needed.iter().copied()).collect()
+    }
+
+    /// A blue/green deployment may have passed it on to a side, where it waits.
+    pub fn pending_restore(&self) -> Option<String> {
+        self.members().into_iter().find_map(Workload::pending_restore)
     }
 
     fn side(&self, colour: Colour) -> Option<&'a Workload> {

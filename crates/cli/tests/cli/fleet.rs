@@ -95,6 +95,17 @@ fn a_watched_rollout_ends_fails_or_times_out() {
 }
 
 #[test]
+fn a_canary_is_no_job_and_is_not_waited_for() {
+    let cluster = Cluster::start();
+    let metadata = json!({ "name": "canary", "namespace": "streams", "labels": { "flink.apache.org/canary": "true" } });
+    let canary = json!({ "apiVersion": "flink.apache.org/v1beta1", "kind": "FlinkDeployment", "metadata": metadata });
+    cluster.server.put(DEPLOYMENTS, canary);
+    assert!(cluster.prints("rollout status --watch --timeout 30s").ends_with(": 4 ready\n"));
+    assert_eq!(outcomes(&cluster.data("pause --all --dry-run")).len(), 4);
+    assert!(cluster.prints("why canary").contains("is Ready: Canary"));
+}
+
+#[test]
 fn a_report_leaves_out_logs_that_it_cannot_search_and_overwrites_nothing() {
     let cluster = Cluster::start();
     let pod = json!({

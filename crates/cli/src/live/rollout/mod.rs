@@ -92,7 +92,8 @@ async fn watch(
 }
 
 async fn list(client: &Client, namespace: Option<&str>) -> Result<Vec<Workload>, CallError> {
-    let (listed, refusal) = api::list_kinds(client, namespace, &ListParams::default()).await;
+    let (mut listed, refusal) = api::list_kinds(client, namespace, &ListParams::default()).await;
+    listed.retain(|workload| !workload.is_canary());
     refusal.map_or(Ok(listed), Err)
 }
 
