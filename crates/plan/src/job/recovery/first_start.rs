@@ -7,6 +7,7 @@ use weir_core::config::{FlinkConfig, OnCreate, keys, settings};
 use weir_core::history::{Ending, Left};
 use weir_core::inspection::{Report, Request};
 use weir_core::job_id::{self, Beginning};
+use weir_core::validate::earlier_state::is_searched_for;
 
 use super::choice::{self, CheckpointPolicy};
 use super::evidence::Unsure;
@@ -27,8 +28,7 @@ const QUIET_MARGIN: Duration = Duration::from_secs(20);
 const UNKNOWN_INTERVAL: Duration = Duration::from_mins(5);
 
 pub fn searches_on_create<S: Spec>(ctx: &Context<S>) -> bool {
-    let names_nothing = StoredPoint::initial(&*ctx.specs.desired.spec) == StoredPoint::Empty;
-    !ctx.specs.is_stateless() && names_nothing && ctx.setting(&settings::RECOVERY_ON_CREATE) != OnCreate::Empty
+    ctx.specs.desired.spec.job().is_some_and(|job| is_searched_for(job, ctx.config()))
 }
 
 /// For a job that is not running. `None` if it starts as its spec or its status says.
