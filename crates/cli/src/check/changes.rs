@@ -15,8 +15,9 @@ use super::inventory::Inventory;
 use super::outlook::Outlook;
 use super::resource::{Id, Objects};
 use super::settings::Settings;
-use super::shared_ha;
+use super::{job, shared_ha};
 use crate::diff;
+use crate::kind::Kind;
 use crate::manifest::Manifest;
 
 const REPLACED: &str = "the fields that a manifest lacks are removed, since no earlier apply is on record";
@@ -147,15 +148,25 @@ pub fn warn_of_neighbours(
         collisions.entry(namesakes[index].0).or_default().push(problem);
     }
 
+    let after_apply = |id: &Id| match manifests.get(id) {
+        Some(manifest) => Some(applied(&manifest.object, objects.get(id), false)),
+        None => objects.get(id).cloned(),
+    };
     for entry in entries.iter_mut().filter(|entry| entry.outlook.action != Course::Refused) {
         let Some(manifest) = manifests.get(&entry.id) else { continue };
         let own = collisions.get(&entry.id).into_iter().flatten();
         let mut found: Vec<_> = own.map(|it| Hazard { problem: it.clone(), loses_state: false }).collect();
-        found.extend(
-            (entry.edit == Edit::Created)
-                .then(|| surroundings.of_creation(operator, &entry.id, &manifest.object))
-                .flatten(),
-        );
+        if entry.edit == Edit::Created {
+            let (id, new) = (&entry.id, &manifest.object);
+            let config = || match new["spec"]["deploymentName"].as_str() {
+                Some(cluster) => {
+                    let cluster = id.beside(Kind::Deployment.as_str(), cluster);
+                    job::session_config(operator, &id.namespace, new, after_apply(&cluster))
+                }
+                None => job::config(operator, &id.namespace, new),
+            };
+            found.extend(surroundings.of_creation(id, new, config));
+        }
         found.into_iter().for_each(|hazard| warn(entry, manifest, hazard));
     }
 }

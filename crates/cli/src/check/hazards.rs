@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 use weir_api::FlinkStateSnapshot;
-use weir_core::config::OperatorConfig;
+use weir_core::config::FlinkConfig;
 use weir_core::render::Colour;
 use weir_core::validate::Problem;
 use weir_core::validate::earlier_state::{INITIAL_PATH, is_searched_for, passed_over};
@@ -78,9 +78,9 @@ impl<'a> Surroundings<'a> {
         all
     }
 
-    pub fn of_creation(&self, operator: &OperatorConfig, id: &Id, new: &Value) -> Option<Hazard> {
+    pub fn of_creation(&self, id: &Id, new: &Value, config: impl FnOnce() -> FlinkConfig) -> Option<Hazard> {
         let job = Job::of(new).filter(|job| job.is_stateful() || job.initial_path().is_some())?;
-        let is_unnoticed = |_: &Hazard| !is_searched_for(&job.spec, &job::config(operator, &id.namespace, new));
+        let is_unnoticed = |_: &Hazard| !is_searched_for(&job.spec, &config());
         self.former_self(id, new, &job).or_else(|| self.newer_savepoint(id, new, &job).filter(is_unnoticed))
     }
 

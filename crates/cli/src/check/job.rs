@@ -72,3 +72,15 @@ pub fn config(operator: &OperatorConfig, namespace: &str, object: &Value) -> Fli
     let spec: FlinkDeploymentSpec = serde::Deserialize::deserialize(host_spec(object)).unwrap_or_default();
     operator.for_deployment(namespace, &spec)
 }
+
+/// That of a session job, which inherits its cluster's.
+pub fn session_config(
+    operator: &OperatorConfig,
+    namespace: &str,
+    object: &Value,
+    cluster: Option<Value>,
+) -> FlinkConfig {
+    let cluster = cluster.and_then(|cluster| serde_json::from_value(cluster).ok());
+    let spec = serde::Deserialize::deserialize(&object["spec"]).unwrap_or_default();
+    operator.for_session_job(namespace, cluster.as_ref(), &spec)
+}

@@ -116,6 +116,33 @@ fn a_job_that_is_put_back_is_told_of_its_newest_snapshot() {
 }
 
 #[test]
+fn a_session_job_that_is_put_back_resumes_if_its_cluster_says_so() {
+    let (jobs, mut dump): (Vec<_>, Vec<_>) =
+        stored("session-cluster-and-job").into_iter().partition(|it| it["kind"] == "FlinkSessionJob");
+    let (job, cluster) = (manifest(&jobs[0], json!({})), dump[0].clone());
+    dump.push(settings_map(
+        "kubernetes.operator.user.artifacts.allowed-schemes: http\n\
+         kubernetes.operator.user.artifacts.disallow-restricted-hosts: false",
+    ));
+    dump.push(json!({
+        "apiVersion": job["apiVersion"],
+        "kind": "FlinkStateSnapshot",
+        "metadata": { "name": "last", "namespace": cluster["metadata"]["namespace"] },
+        "spec": { "jobReference": { "kind": job["kind"], "name": job["metadata"]["name"] }, "savepoint": {} },
+        "status": { "state": "COMPLETED", "path": "s3://state/savepoint-1" },
+    }));
+    let here = ["-n", cluster["metadata"]["namespace"].as_str().unwrap()];
+    plan(&dump, &job, &here).says(4, &["earlier job of this name"]);
+
+    let key = "kubernetes.operator.weir.recovery.on-create";
+    let edited = manifest(&cluster, json!({ "flinkConfiguration": { key: "resume" } }));
+    plan(&dump, &json!({ "apiVersion": "v1", "kind": "List", "items": [edited, job] }), &here)
+        .says(3, &["0 to lose state"]);
+    dump[0]["spec"]["flinkConfiguration"][key] = "resume".into();
+    plan(&dump, &job, &here).says(3, &["0 to lose state"]);
+}
+
+#[test]
 fn a_blue_green_deployment_that_is_put_back_is_told_of_its_own_sides_snapshots() {
     let pair = manifest(&stored("blue-green-active-green")[0], json!({}));
     for (namespace, job, code) in [("streams", "pair-green", 4), ("streams", "pair", 3), ("shop", "pair-green", 3)] {
