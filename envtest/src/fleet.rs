@@ -206,8 +206,10 @@ impl Fleet {
     /// The moment at which one member is first seen to pass `test`, with no polling in between.
     pub async fn moment(&self, number: usize, goal: &str, test: impl Fn(&Seen) -> bool) -> Result<Instant> {
         let (name, mut seen) = (Self::name(number), self.seen.clone());
+        // An upgrade may have to wait for the garbage collector to read the whole fleet.
+        let patience = Duration::from_secs(180 + seen.borrow().len() as u64 / 10);
         let passed = seen.wait_for(|all| all.get(&name).is_some_and(&test));
-        let passed = tokio::time::timeout(Duration::from_secs(180), passed).await;
+        let passed = tokio::time::timeout(patience, passed).await;
         drop(passed.with_context(|| format!("waiting for {name} {goal}"))??);
         Ok(Instant::now())
     }
