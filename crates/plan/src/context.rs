@@ -103,4 +103,9 @@ impl<'a, S: Spec> Context<'a, S> {
         let seed = format!("{}/{}/{}/{purpose}", self.owner.uid, self.generation, self.now);
         uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, seed.as_bytes())
     }
+
+    /// A part of `most` that differs between resources as if drawn at random.
+    pub fn jitter(&self, purpose: &str, most: Duration) -> Duration {
+        most.mul_f64(f64::from(self.fresh_id(purpose).as_fields().0) / f64::from(u32::MAX))
+    }
 }

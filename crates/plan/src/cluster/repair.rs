@@ -34,8 +34,7 @@ pub fn check(
     let is_up = state.run().is_some_and(|run| !matches!(run.stop, Some(Stop::Shutdown { .. })));
     // An operator that starts would otherwise check every cluster at once.
     let Some(checked) = memory.checked.filter(|_| is_up) else {
-        let jitter = AFTER_START.mul_f64(f64::from(ctx.fresh_id("repair").as_bytes()[0]) / 255.0);
-        let deferred = memory.checked.is_none().then(|| time::after(ctx.now, jitter));
+        let deferred = memory.checked.is_none().then(|| time::after(ctx.now, ctx.jitter("repair", AFTER_START)));
         return Ok((RepairMemory { checked: Some(ctx.now), deferred, ..memory }, Effects::none()));
     };
     // No watch reports on a Secret, nor on anything else under a role that was written for an earlier release.

@@ -11,12 +11,14 @@ use crate::time::{self, Millis, Timer};
 
 /// How often figures that move on a healthy job are stored when nothing else is.
 const FIGURES_INTERVAL: Duration = Duration::from_mins(10);
+/// The first such interval has jitter above this, or a fleet would keep in step from the operator's start onwards.
+const FIGURES_SOONEST: Duration = Duration::from_mins(2);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pacing {
     /// When the status last changed. Polling eases off from then.
     changed: Option<Millis>,
-    figures_stored: Option<Millis>,
+    figures_due: Option<Millis>,
     /// The current attempt to become ready, and when it began.
     attempt: Option<(Attempt, Millis)>,
 }
@@ -50,7 +52,7 @@ impl Pacing {
 
     /// Whether figures that move on a healthy job are to be brought up to date, in a status that has `changed` or not.
     pub fn stores_figures(&self, changed: bool, now: Millis) -> bool {
-        changed || self.figures_stored.is_some_and(|stored| time::between(stored, now) >= FIGURES_INTERVAL)
+        changed || self.figures_due.is_some_and(|due| now >= due)
     }
 
     /// After a reconcile that leaves the status for the next one.
@@ -59,9 +61,13 @@ impl Pacing {
     }
 
     /// After a reconcile whose status has `changed` or not.
-    pub fn after(self, changed: bool, now: Millis) -> Self {
-        let figures_stored = self.figures_stored.filter(|_| !self.stores_figures(changed, now)).or(Some(now));
-        Self { changed: self.changed.filter(|_| !changed).or(Some(now)), figures_stored, ..self }
+    pub fn after<S: Spec>(self, ctx: &Context<S>, changed: bool) -> Self {
+        let due = match self.figures_due.filter(|_| !changed) {
+            Some(due) if ctx.now < due => due,
+            Some(_) => time::after(ctx.now, FIGURES_INTERVAL),
+            None => time::after(ctx.now, FIGURES_SOONEST + ctx.jitter("figures", FIGURES_INTERVAL - FIGURES_SOONEST)),
+        };
+        Self { changed: self.changed.filter(|_| !changed).or(Some(ctx.now)), figures_due: Some(due), ..self }
     }
 
     pub(super) fn requeue_after<S: Spec>(&self, ctx: &Context<S>, effects: &Effects, in_flight: bool) -> Duration {

@@ -52,7 +52,7 @@ impl Summary {
         changed: bool,
         memory: impl FnOnce(Pacing) -> Memory,
     ) -> Plan<Status, Memory> {
-        let pacing = self.pacing.after(changed, ctx.now);
+        let pacing = self.pacing.after(ctx, changed);
         let requeue_after = pacing.requeue_after(ctx, &self.effects, self.in_flight);
         Plan::new(status, self.effects, Some(requeue_after), memory(pacing))
     }

@@ -14,7 +14,7 @@ use weir_api::{
     FlinkDeploymentStatus, FlinkSessionJob, FlinkSessionJobSpec, FlinkStateSnapshot,
 };
 use weir_core::config::OperatorConfig;
-use weir_core::flink::{Job, Release, RestError, Tasks};
+use weir_core::flink::{Checkpoints, Job, Release, RestError, Snapshot, Tasks};
 use weir_core::record::{Record, Storable};
 use weir_core::render::{Launch, Role};
 use weir_plan::blue_green::BlueGreenPlanner;
@@ -60,6 +60,7 @@ struct Namespace {
     /// Where the cache of them is behind.
     live_pods: Option<Vec<Pod>>,
     trial_pods: Vec<TrialPod>,
+    checkpoints: Checkpoints,
 }
 
 impl Namespace {
@@ -78,6 +79,7 @@ impl Namespace {
             pods: Vec::new(),
             live_pods: None,
             trial_pods: Vec::new(),
+            checkpoints: Checkpoints::default(),
         }
     }
 
@@ -174,7 +176,7 @@ impl Namespace {
             FlinkQuery::Registered => FlinkAnswer::Registered(1),
             FlinkQuery::Batch(_) => FlinkAnswer::Batch(false),
             FlinkQuery::Exceptions(_) => FlinkAnswer::Exceptions(Vec::new()),
-            FlinkQuery::Checkpoints(_) => FlinkAnswer::Checkpoints(Default::default()),
+            FlinkQuery::Checkpoints(_) => FlinkAnswer::Checkpoints(self.checkpoints.clone()),
             other => panic!("unexpected {other:?}"),
         })
     }
@@ -346,6 +348,27 @@ fn after_a_start_working_clusters_are_checked_for_lost_objects_a_few_at_a_time()
         |has_lost_one| std::collections::BTreeSet::from_iter((0..50).map(|it| minute_of_check(it, has_lost_one)));
     assert_eq!(minutes(false), (1..=5).map(Some).collect());
     assert_eq!(minutes(true), [Some(1)].into());
+}
+
+#[test]
+fn after_a_start_jobs_store_their_figures_at_different_times() {
+    let first_minute = |seed: u8| {
+        let mut namespace = Namespace::open("savepoint-running-with-snapshots");
+        namespace.now += SignedDuration::from_millis(seed.into());
+        let checkpoint = |size| Some(Snapshot { id: 900, path: None, time: 0, size, discarded: false });
+        namespace.checkpoints.completed = checkpoint(0);
+        (0..3).for_each(|_| drop(namespace.reconcile()));
+        namespace.memory = Memory::default();
+        let writes = (0..=20).filter(|minute| {
+            namespace.checkpoints.completed = checkpoint(minute + 1);
+            namespace.reconcile();
+            namespace.wrote
+        });
+        let minutes = Vec::from_iter(writes);
+        assert_eq!(minutes, [minutes[0], minutes[0] + 10]);
+        minutes[0]
+    };
+    assert_eq!(std::collections::BTreeSet::from_iter((0..50).map(first_minute)), (3..=10).collect());
 }
 
 #[test]
